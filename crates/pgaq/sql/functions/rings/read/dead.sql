@@ -10,11 +10,12 @@ declare
   d pgaq_private.delivery;
 begin
   if pgaq_private.ring_offset(doomed, pos) is null then
-    perform setval(reader.doomed, pgaq_private.ring_note(pos - run, run, failures));
+    perform setval(reader.doomed, pgaq_private.ring_note(pos - run, run, failures, singly => false, gaps => false));
   end if;
-  if pgaq_private.ring_offset(tries, pos) = 0 and tries & 65535 = 1 and (tries >> 16) & 65535 > 0 then
+  if pgaq_private.ring_offset(tries, pos) = 0 and pgaq_private.ring_note_count(tries) = 1 and pgaq_private.ring_note_reach(tries) > 0 then
     -- With one attempt allowed, the rest of the batch has had it too, unless it had gaps.
-    perform setval(reader.tries, (tries + 1) | (1::bigint << 61));
+    perform setval(reader.tries,
+      pgaq_private.ring_note(pos, pgaq_private.ring_note_reach(tries), 2, singly => true, gaps => pgaq_private.ring_note_gaps(tries)));
   end if;
   select m.id, m.id, 0, m.enqueued_at, m.payload, m.bytes, m.headers, m.correlation, m.original_id, m.original_queue
   into d.id, d.pos, d.priority, d.enqueued_at, d.payload, d.bytes, d.headers, d.correlation, d.original_id, d.original_queue;
@@ -36,7 +37,8 @@ begin
   for lane, consumer in
     select c.lane, c.name from pgaq_private.consumers_of(q) c join pgaq_private.ring_readers e using (lane)
     where r.on_failure <> 'hold'
-      and pgaq_private.ring_is_spent(q, greatest(pg_sequence_last_value(e.tries) & 65535, pg_sequence_last_value(e.doomed) & 65535)::int)
+      and pgaq_private.ring_is_spent(q, greatest(
+        pgaq_private.ring_note_count(pg_sequence_last_value(e.tries)), pgaq_private.ring_note_count(pg_sequence_last_value(e.doomed))))
   loop
     select * into reader from pgaq_private.ring_reader(r, lane);
     loop

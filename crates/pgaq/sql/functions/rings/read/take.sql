@@ -11,6 +11,7 @@ declare
   reached bigint;
   place int8multirange;
   failures int;
+  tries bigint;
   singly boolean;
 begin
   if mode <> 'remove' or id is not null or correlation is not null then
@@ -43,7 +44,8 @@ begin
     reader := pgaq_private.ring_bury(q, r, c.name, reader, m, failures);
   end loop;
 
-  singly := failures > 0 or pgaq_private.ring_is_suspect(pg_sequence_last_value(reader.tries), m.receipt::bigint);
+  tries := pg_sequence_last_value(reader.tries);
+  singly := failures > 0 or pgaq_private.ring_is_suspect(tries, m.receipt::bigint);
   if singly then  -- a failed batch is read again singly, to find the message at fault
     m.attempt := failures + 1;
     taken := array[m];
@@ -53,8 +55,7 @@ begin
   if cardinality(taken) = 0 then
     return null;
   end if;
-  reached := (taken[cardinality(taken)]).receipt::bigint;
-  perform pgaq_private.ring_stake(reader, m.receipt::bigint, reached, failures, singly, reached - m.receipt::bigint >= cardinality(taken));
+  perform pgaq_private.ring_stake(reader, tries, taken, singly);
   return taken;
 end $$;
 
