@@ -14,9 +14,13 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::{Client, Row};
 
 use crate::history::{Event, Method, Outcome, SINKS, Sink};
+use crate::ring_capacity;
 
 /// Producers stay no further ahead of the slowest sink. It is more than the rings hold.
-const LEAD: i64 = 50;
+fn lead() -> i64 {
+    ring_capacity() * 5 / 4
+}
+
 const PAUSE: Duration = Duration::from_millis(40);
 
 /// How the clients run their transactions.
@@ -127,7 +131,7 @@ impl Actor {
 
     async fn send(&self, client: &Client, producer: usize, count: i64, keep: bool) -> Result<()> {
         let record = &self.record;
-        if record.committed.load(Relaxed) > record.slowest().0 + LEAD {
+        if record.committed.load(Relaxed) > record.slowest().0 + lead() {
             sleep(PAUSE).await;
             return Ok(());
         }

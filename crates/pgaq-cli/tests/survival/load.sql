@@ -5,8 +5,8 @@ create table handled (turn bigint generated always as identity, sink text not nu
 select pgaq.create_queue('plain', max_attempts => 4);
 select pgaq.create_queue('topic', multiple_consumers => true, max_attempts => 4);
 select pgaq.subscribe('topic', name) from unnest('{keyed,leased,worker}'::text[]) name;
-select pgaq.create_ring('ring', 40, multiple_consumers => true, max_attempts => 4);
+select pgaq.create_ring('ring', :capacity, multiple_consumers => true, max_attempts => 4);
 select pgaq.subscribe('ring', 'reader');
 
 select pgaq.create_queue('topic_copy', max_attempts => 4);
-select pgaq.create_ring('ring_copy', 40, max_attempts => 4);
+select pgaq.create_ring('ring_copy', :capacity, max_attempts => 4);

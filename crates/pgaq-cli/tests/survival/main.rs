@@ -23,6 +23,11 @@ fn rounds() -> u64 {
     setting("PGAQ_SURVIVAL_ROUNDS")
 }
 
+/// How many messages the rings of the load hold.
+fn ring_capacity() -> i64 {
+    pgaq_testkit::size(40, 120)
+}
+
 fn setting(name: &str) -> u64 {
     std::env::var(name).map_or(1, |value| value.parse().expect(name))
 }

@@ -99,7 +99,8 @@ impl Site {
 
 fn furnished(server: &Server) -> Role {
     let db = Db::on(server);
-    db.execute(include_str!("load.sql"));
+    let capacity = crate::ring_capacity().to_string();
+    db.execute(&include_str!("load.sql").replace(":capacity", &capacity));
     (*db).clone()
 }
 
