@@ -167,6 +167,39 @@ fn a_key_is_respected_by_a_connection_that_knew_the_queue_without_keys() {
 }
 
 #[test]
+fn a_lease_that_commits_in_the_middle_of_a_dequeue_holds_its_key() {
+    let (db, mut worker) = queue("");
+    let mut other = db.client();
+    assert_eq!(worker.take(), NONE);
+    other.send(1, A);
+    other.send(2, A);
+    // The lock stops the worker just before it looks for what is new.
+    other.run("begin; lock table pgaq_store.t1_deliveries");
+    assert_eq!(other.lease("1 hour").number, 1);
+    let dequeue = std::thread::spawn(move || worker.take());
+    other.until_one_waits();
+    other.run("commit");
+    assert_eq!(dequeue.join().unwrap(), NONE);
+}
+
+#[test]
+fn a_message_that_commits_late_and_is_leased_in_the_middle_of_a_dequeue_holds_its_key() {
+    let (db, mut worker) = queue("");
+    let (mut late, mut other) = (db.client(), db.client());
+    late.run("begin");
+    late.send(1, A);
+    other.send(2, A);
+    // The lock stops the worker once it has found message 2.
+    other.run("begin; lock table pgaq_private.dependencies");
+    let dequeue = std::thread::spawn(move || worker.take());
+    other.until_one_waits();
+    late.run("commit");
+    assert_eq!(other.lease("1 hour").number, 1);
+    other.run("commit");
+    assert_eq!(dequeue.join().unwrap(), NONE);
+}
+
+#[test]
 fn eight_failing_workers_keep_each_keys_order_while_producers_write() {
     let (db, mut a) = queue(", max_attempts => 1000");
     a.run(

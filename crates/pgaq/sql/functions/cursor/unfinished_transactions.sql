@@ -1,6 +1,6 @@
 -- The transactions whose work the current snapshot does not see, future ones included.
 create or replace function pgaq_private.unfinished_transactions() returns int8multirange
-language plpgsql as $$
+language plpgsql stable as $$
 declare
   snapshot constant text := pg_current_snapshot();
   listed text := '{[' || split_part(snapshot, ':', 2) || ',)';

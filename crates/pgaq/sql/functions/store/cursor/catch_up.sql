@@ -2,8 +2,11 @@
 --
 -- Only finished transactions and this one are probed: the rows of an open bulk load would be
 -- read and discarded on every call.
+--
+-- It is stable so that it has one snapshot. A later one would miss a row that was leased meanwhile,
+-- and yet show the next message of its key.
 create or replace function pgaq_store.t1_catch_up(the_lane int, c pgaq_private.cursor, clock timestamptz)
-returns pgaq_private.cursor language plpgsql as $$
+returns pgaq_private.cursor language plpgsql stable as $$
 declare
   unfinished constant int8multirange := pgaq_private.unfinished_transactions();
   me constant bigint := txid_current_if_assigned();

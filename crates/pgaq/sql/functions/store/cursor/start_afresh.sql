@@ -1,6 +1,6 @@
 -- A cursor that assumes nothing. Its first use walks every dead row of the lane.
 create or replace function pgaq_store.t1_start_afresh(the_lane int, unseen int8multirange, clock timestamptz)
-returns pgaq_private.cursor language plpgsql as $$
+returns pgaq_private.cursor language plpgsql stable as $$
 begin
   return row(
     pgaq_private.all_positions(),

@@ -12,6 +12,23 @@ begin
   limit 1;
 end $$;
 
+-- Lowers a cursor's gated_from to the leases that have committed since it was caught up: a message
+-- that came late may be older than all that the cursor knows. The result serves t1_key_head only.
+create or replace function pgaq_store.t1_with_new_leases(the_lane int, c pgaq_private.cursor) returns pgaq_private.cursor
+language plpgsql stable as $$
+declare
+  writers constant int8multirange := c.unseen - pgaq_private.unfinished_transactions();
+begin
+  if not isempty(writers) then
+    c.unseen := c.unseen - writers;
+    c.gated_from := least(c.gated_from, (
+      select min(d.id) from unnest(writers) w, lateral (
+        select id from pgaq_store.t1_deliveries
+        where track = the_lane and txid >= lower(w) and txid < upper(w) and leased_until is not null offset 0) d));
+  end if;
+  return c;
+end $$;
+
 -- The positions of the heads of the keys that a cursor keeps outside its ranges.
 create or replace function pgaq_store.t1_key_heads(the_lane int, c pgaq_private.cursor, clock timestamptz) returns nummultirange
 language plpgsql as $$

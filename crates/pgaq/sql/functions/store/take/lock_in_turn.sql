@@ -14,6 +14,7 @@ declare
     else pgaq_store.t1_with_correlation(the_lane, c.ranges + pgaq_store.t1_key_heads(the_lane, c, clock), pattern) end;
   passed_keys text[] := '{}'::text[];
   keys_locked int := 0;
+  latest pgaq_private.cursor := c;
   got pgaq_private.locked;
   m record;
   doomed boolean;
@@ -46,7 +47,8 @@ begin
         keys_locked := keys_locked + 1;
 
         -- The key may have moved on just before the lock was ours.
-        head := pgaq_store.t1_key_head(the_lane, m.key, c.gated_from, clock);
+        latest := pgaq_store.t1_with_new_leases(the_lane, latest);
+        head := pgaq_store.t1_key_head(the_lane, m.key, latest.gated_from, clock);
         continue when head.ready is not true;
         if q.grouped and only_id is null then
           chosen := array(select ctid from pgaq_store.t1_deliveries
