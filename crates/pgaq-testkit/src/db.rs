@@ -9,7 +9,7 @@ use crate::Role;
 /// Owns every test database. It is no superuser, as on a managed service.
 pub(crate) const OWNER: &str = "owner";
 
-/// Checking a SCRAM password at each login would be a tenth of the tests' work.
+/// An unoptimised build spends some 80 ms on each SCRAM login.
 const CHEAP_PASSWORDS: &str = "set password_encryption = md5";
 
 /// The server that the tests of one binary share. Do not stop it or change its settings.
