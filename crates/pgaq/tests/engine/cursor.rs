@@ -8,6 +8,11 @@ use crate::*;
 /// A few dozen are needed, and a scan of any of these tables takes several hundred.
 const FEW: i64 = 120;
 
+/// Says that the queue is empty for good.
+const BLIND_CURSOR: &str = "select set_config('pgaq.cursor_' || lane, row('{}', '{}', null, null, null, 1e12, 1e12)::text, false) from pgaq_private.queues where name = 'q'";
+/// A real one closes with time, and when another test's transaction ends.
+const OPEN_WINDOW: &str = "select set_config('pgaq.window_' || lane, '(1e12,0,1e9,0,,%)', false) from pgaq_private.queues where name = 'q'";
+
 /// The least that one of a few runs touches: the first also reads the catalog, and any may renew a cursor.
 fn buffers(client: &mut Client, mut prepare: impl FnMut(&mut Client), call: &str) -> i64 {
     let explain = format!("explain (analyze, buffers, format json) select * from pgaq.{call}");
@@ -106,10 +111,38 @@ fn a_connection_that_serves_many_queues_keeps_cursors_where_they_pay() {
 }
 
 #[test]
+fn a_single_dequeue_on_a_connection_with_many_cursors_needs_none_and_keeps_the_rules() {
+    let (db, mut a) = queue("");
+    let crowded = |mut client: Client| {
+        client.run("set pgaq.cursors = 32");
+        client
+    };
+    a.put(2);
+    a.put_with(1, "priority => -1");
+    a.put_with(0, "priority => -2, delay => '1 h'");
+    crowded(db.role("stranger").client()).refused("42501", "select pgaq.dequeue('q')");
+
+    // The general path would believe this floor.
+    a.run("select pgaq_private.raise_floor(lane, row('{}', '{}', null, null, null, 1e12, 1e12)) from pgaq_private.queues where name = 'q'");
+    assert_eq!(crowded(db.client()).take(2), NONE);
+    assert_eq!(crowded(db.client()).take(1), [1]);
+    a.run("delete from pgaq_private.floors");
+    assert_eq!(crowded(db.client()).fail(), Some(1));
+    assert_eq!(crowded(db.client()).fail(), Some(2));
+    assert_eq!(a.take(1), [2]);
+
+    a.put_with(3, "key => 'k'");
+    a.put_with(4, "key => 'k'");
+    a.run("begin");
+    assert_eq!(a.take(1), [3]);
+    assert_eq!(crowded(db.client()).take(1), NONE);
+}
+
+#[test]
 fn a_forged_cursor_harms_only_its_own_connection() {
     let (db, mut a) = queue("");
     a.put(1);
-    a.run("select set_config('pgaq.cursor_' || lane, row('{}', '{}', null, null, null, 1e12, 1e12)::text, false) from pgaq_private.queues where name = 'q'");
+    a.run(BLIND_CURSOR);
     assert_eq!(a.take(2), NONE);
     a.run("select pgaq.housekeep('q')");
     assert_eq!(db.client().take(2), [1]);
@@ -121,13 +154,23 @@ fn a_single_dequeue_goes_through_an_open_window_and_not_the_cursor() {
     a.put(1);
     a.put(2);
     assert_eq!(a.take(1), [1]);
-    a.run(
-        "select set_config('pgaq.cursor_' || lane, row('{}', '{}', null, null, null, 1e12, 1e12)::text, false),
-           set_config('pgaq.window_' || lane, regexp_replace(current_setting('pgaq.window_' || lane), '[^,]*', '(1e12'), false)
-         from pgaq_private.queues where name = 'q'",
-    );
+    let window =
+        "select current_setting('pgaq.window_' || lane) from pgaq_private.queues where name = 'q'";
+    assert_ne!(a.value::<String>(window), "");
+    a.run(BLIND_CURSOR);
     assert_eq!(a.take(2), NONE);
+    a.run(OPEN_WINDOW);
     assert_eq!(a.take(1), [2]);
+}
+
+#[test]
+fn the_short_way_out_delivers_a_failed_message_that_it_has_locked() {
+    let (_db, mut a) = queue("");
+    a.put(1);
+    assert_eq!(a.fail(), Some(1));
+    a.run(OPEN_WINDOW);
+    let attempts = "select attempt from unnest(pgaq_gate.dequeue_plain('q'))";
+    assert_eq!(a.column::<i32>(attempts), [2]);
 }
 
 #[test]

@@ -4,11 +4,16 @@ create or replace function pgaq_gate.dequeue_plain(queue text) returns pgaq.mess
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q record;
+  taken pgaq.message[];
 begin
   select table_id, plain_out as lane, rights, max_attempts, current_setting('pgaq.window_' || plain_out::text, true) as setting
   into q from pgaq_private.queues where name = queue;
-  return case when q.setting <> '' and pgaq_private.may(q.rights, 'dequeue')
-    then pgaq_private.take_next(q.table_id, q.lane, q.max_attempts, q.setting::pgaq_private.window) end;
+  if q.setting <> '' and pgaq_private.may(q.rights, 'dequeue') then
+    taken := pgaq_private.take_next(q.table_id, q.lane, q.max_attempts, q.setting::pgaq_private.window);
+  elsif q.lane is not null and q.setting is null and pgaq_private.has_many_cursors() and pgaq_private.may(q.rights, 'dequeue') then
+    taken := pgaq_private.take_first(q.table_id, q.lane, q.max_attempts);
+  end if;
+  return coalesce(taken, pgaq_private.take_passed_on(queue));
 end $$;
 
 create or replace function pgaq.dequeue(

@@ -12,6 +12,10 @@ const CONNECTIONS: usize = 4;
 /// Stands for the connection that commits each call at once.
 const ALONE: usize = CONNECTIONS;
 const NOW: &str = "(extract(epoch from clock_timestamp()) * 1e6)::bigint";
+/// As on connections that serve many queues, on a machine that is never slow.
+const NO_CURSORS: &str = "
+    create or replace function pgaq_private.has_many_cursors() returns boolean language sql as 'select true';
+    create or replace function pgaq_private.admit_cursor(took interval) returns boolean language sql as 'select false'";
 
 #[test]
 fn plain_queues_match_the_model() {
@@ -42,6 +46,9 @@ struct Run {
 impl Run {
     fn new(seed: u64, jobs: bool) -> Self {
         let (db, _) = queue(&format!("max_attempts => {MAX_ATTEMPTS}"));
+        if seed % 3 == 2 {
+            db.execute(NO_CURSORS);
+        }
         let mut clients: Vec<_> = (0..=CONNECTIONS).map(|_| db.client()).collect();
         clients[..ALONE]
             .iter_mut()
