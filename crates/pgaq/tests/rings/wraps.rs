@@ -13,6 +13,8 @@ use crate::kit::*;
 const CAPACITY: i32 = 1000;
 const WRITERS: i32 = 4;
 const MESSAGE_BYTES: i32 = 200;
+/// The empty pages that PostgreSQL may add when writers meet: 20 for each, in six segments and the spill table.
+const PADDING_BYTES: i64 = 20 * 8192 * WRITERS as i64 * 7;
 
 #[test]
 fn many_wraps_lose_nothing_in_constant_disk() {
@@ -45,15 +47,15 @@ fn wrap(wraps: i32, old_snapshot: bool) {
     );
 
     let (db, written) = (&db, &AtomicBool::new(false));
-    let mut most = (0_i64, String::new());
+    let mut sizes = Vec::<(i64, String)>::new();
     thread::scope(|scope| {
         let readers = ["a", "b", "b2"].map(|name| scope.spawn(move || read(db, name, written)));
         let writers = Vec::from_iter(
             (0..WRITERS).map(|number| scope.spawn(move || write(db, number, wraps))),
         );
         while !writers.iter().all(|writer| writer.is_finished()) {
-            let sizes = c.query_one(&disk, &[]).unwrap();
-            most = most.clone().max((sizes.get(0), sizes.get(1)));
+            let now = c.query_one(&disk, &[]).unwrap();
+            sizes.push((now.get(0), now.get(1)));
             thread::park_timeout(Duration::from_millis(50));
         }
         written.store(true, Ordering::SeqCst);
@@ -72,15 +74,16 @@ fn wrap(wraps: i32, old_snapshot: bool) {
         }
     });
     assert!(c.status::<i64>("min(wraps)") >= wraps.into());
-    let (most, by_table) = most;
-    println!(
-        "disk: at most {most} bytes, {:.2} x the estimate",
-        most as f64 / estimate as f64
-    );
-    assert!(
-        most <= estimate * 3 / 2,
-        "{most} bytes, estimated {estimate}:\n{by_table}"
-    );
+    sizes.sort();
+    for (name, index, limit) in [
+        ("median", sizes.len() / 2, estimate),
+        ("peak", sizes.len() - 1, estimate + PADDING_BYTES),
+    ] {
+        let (bytes, by_table) = &sizes[index];
+        let share = *bytes as f64 / estimate as f64;
+        println!("disk: {name} {bytes} bytes, {share:.2} x the estimate");
+        assert!(*bytes <= limit, "{name} is over {limit}:\n{by_table}");
+    }
 }
 
 /// Gives what it committed.
