@@ -85,7 +85,9 @@ pub async fn check_usable(client: &Client) -> Result<()> {
 
 /// What [`install`] runs, for psql or a migration tool.
 pub fn script(layers: Layers) -> String {
-    let mut script = format!("begin;\nset local pgaq.installing = '{VERSION}';\n");
+    // An installer that has waited for another must see what that one did.
+    let mut script = String::from("begin isolation level read committed;\n");
+    _ = writeln!(script, "set local pgaq.installing = '{VERSION}';");
     script += text(SQL.get_file("begin.sql").expect("it is embedded"));
     script += &layer("migrations", &["functions", "views"]);
 

@@ -1,6 +1,7 @@
 use std::time::{Duration, Instant};
 
 use tokio_postgres::Client;
+use tokio_postgres::IsolationLevel::ReadCommitted;
 use tokio_postgres::types::Type;
 
 use super::Service;
@@ -55,10 +56,11 @@ impl Service for Housekeeping {
     }
 }
 
-async fn housekeep(client: &Client, queue: &str) -> Result<i64, Error> {
-    let queue = [(&queue as _, Type::TEXT)];
-    Ok(client
-        .query_typed_one("select pgaq.housekeep($1)", &queue)
-        .await?
-        .get(0))
+/// Floors and rings need READ COMMITTED, whatever the database's default.
+async fn housekeep(client: &mut Client, queue: &str) -> Result<i64, Error> {
+    let builder = client.build_transaction().isolation_level(ReadCommitted);
+    let (tx, queue) = (builder.start().await?, [(&queue as _, Type::TEXT)]);
+    let changed = (tx.query_typed_one("select pgaq.housekeep($1)", &queue)).await?;
+    tx.commit().await?;
+    Ok(changed.get(0))
 }

@@ -3,6 +3,7 @@
 mod batched;
 mod drain;
 mod drivers;
+mod isolation;
 mod kit;
 mod leased;
 mod outages;
