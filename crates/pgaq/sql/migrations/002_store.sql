@@ -100,6 +100,9 @@ do $$ begin
   for slot in 0..127 loop
     execute format('create sequence pgaq_store.blocks_%s minvalue 0', slot);
   end loop;
+  for slot in 0..63 loop
+    execute format('create sequence pgaq_store.spares_%s minvalue 0', slot);
+  end loop;
 end $$;
 
 -- The default queue table, and the model of every other. A change to it is a change to them all.

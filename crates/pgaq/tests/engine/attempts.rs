@@ -53,6 +53,23 @@ fn each_message_of_a_large_failing_batch_gets_exactly_its_attempts() {
 }
 
 #[test]
+fn two_failing_messages_that_share_a_slot_both_die_on_time() {
+    let (db, mut a) = queue("max_attempts => 4");
+    let mut b = db.client();
+    a.run("select pgaq.enqueue('q', to_jsonb(n)) from generate_series(0, 256) n");
+    a.run("select pgaq.cancel('q', id) from pgaq.browse('q', 300) where payload::int % 256 > 0");
+    let attempt = "select attempt from pgaq.dequeue('q')";
+    for wanted in [&[1][..], &[2], &[3], &[4], &[]] {
+        for c in [&mut a, &mut b] {
+            c.run("begin");
+            assert_eq!(c.column::<i32>(attempt), wanted);
+        }
+        a.run("rollback");
+        b.run("rollback");
+    }
+}
+
+#[test]
 fn the_last_attempt_is_not_dead_while_it_runs() {
     let (db, mut a) = queue("max_attempts => 1");
     let mut b = db.client();

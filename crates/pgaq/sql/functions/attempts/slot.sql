@@ -9,3 +9,8 @@ language sql stable as $$ select ('pgaq_store.' || pool || '_' || (((delivery & 
 
 create or replace function pgaq_private.slot_tag(lane int, delivery bigint) returns bigint
 language sql immutable as $$ select hashint8extended(delivery, lane) & ((1::bigint << 46) - 1) $$;
+
+-- Two failing messages that share a slot would take it from each other for ever. So each count has
+-- a copy in a slot that is picked independently.
+create or replace function pgaq_private.spare_slot(lane int, delivery bigint) returns regclass
+language sql stable as $$ select ('pgaq_store.spares_' || (pgaq_private.slot_tag(lane, delivery) & 63)::text)::regclass $$;

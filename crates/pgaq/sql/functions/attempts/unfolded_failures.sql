@@ -4,15 +4,20 @@
 create or replace function pgaq_private.unfolded_failures(lane int, delivery bigint, leased boolean) returns int
 language plpgsql as $$
 declare
-  entry constant bigint := pg_sequence_last_value(pgaq_private.slot('attempts', lane, delivery));
+  tag constant bigint := pgaq_private.slot_tag(lane, delivery);
+  entry bigint := pg_sequence_last_value(pgaq_private.slot('attempts', lane, delivery));
 begin
+  if entry >> 16 <> tag then
+    entry := pg_sequence_last_value(pgaq_private.spare_slot(lane, delivery));
+  end if;
   return greatest(
-    case when entry >> 16 = pgaq_private.slot_tag(lane, delivery) then entry & 65535 when leased then 0 else 1 end,
+    case when entry >> 16 = tag then entry & 65535 when leased then 0 else 1 end,
     pgaq_private.block_failures(lane, delivery));
 end $$;
 
 -- Says how many there will be if this transaction rolls back.
 create or replace function pgaq_private.stake_failures(lane int, delivery bigint, failures int) returns bigint
 language sql as $$
-  select setval(pgaq_private.slot('attempts', lane, delivery), pgaq_private.slot_tag(lane, delivery) << 16 | least(failures, 65535))
+  select setval(pgaq_private.spare_slot(lane, delivery),
+    setval(pgaq_private.slot('attempts', lane, delivery), pgaq_private.slot_tag(lane, delivery) << 16 | least(failures, 65535)))
 $$;
