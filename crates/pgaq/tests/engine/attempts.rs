@@ -70,6 +70,24 @@ fn two_failing_messages_that_share_a_slot_both_die_on_time() {
 }
 
 #[test]
+fn any_one_of_its_three_slots_keeps_a_count() {
+    let (_db, mut a) = queue("max_attempts => 10");
+    a.put(1);
+    a.run("begin; select pgaq.dequeue('q'); rollback");
+    for kept in 0..3 {
+        a.run("begin; select pgaq.dequeue('q'); rollback");
+        let lost: i64 = a.value(&format!(
+            "select count(setval(slot, 0)) from (
+               select format('pgaq_store.%I', sequencename) as slot, row_number() over (order by sequencename) - 1 as n
+               from pg_sequences where sequencename ~ '^(attempts|spares)_' and last_value > 0) used
+             where n <> {kept}"
+        ));
+        assert_eq!(lost, 2);
+    }
+    assert_eq!(a.value::<i32>("select attempt from pgaq.dequeue('q')"), 5);
+}
+
+#[test]
 fn the_last_attempt_is_not_dead_while_it_runs() {
     let (db, mut a) = queue("max_attempts => 1");
     let mut b = db.client();

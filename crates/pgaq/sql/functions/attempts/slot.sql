@@ -11,6 +11,6 @@ create or replace function pgaq_private.slot_tag(lane int, delivery bigint) retu
 language sql immutable as $$ select hashint8extended(delivery, lane) & ((1::bigint << 46) - 1) $$;
 
 -- Two failing messages that share a slot would take it from each other for ever. So each count has
--- a copy in a slot that is picked independently.
-create or replace function pgaq_private.spare_slot(lane int, delivery bigint) returns regclass
-language sql stable as $$ select ('pgaq_store.spares_' || (pgaq_private.slot_tag(lane, delivery) & 63)::text)::regclass $$;
+-- two copies, numbered 0 and 1, in slots that different bits of its tag pick.
+create or replace function pgaq_private.spare_slot(tag bigint, copy int) returns regclass
+language sql stable as $$ select ('pgaq_store.spares_' || ((tag >> (6 * copy)) & 63)::text)::regclass $$;
