@@ -73,7 +73,8 @@ fn clients_daemon_and_link_verify_the_servers_certificate() {
 #[test]
 fn the_clients_connections_die_silently() {
     let builder = Server::builder().setting("idle_in_transaction_session_timeout", "5s");
-    let server = builder.start().unwrap();
+    // The proxy answers keepalives, so each round leaves its idle connections behind.
+    let server = builder.setting("max_connections", 400).start().unwrap();
     let site = Site::linked(&server, &server);
     let proxy = site.near.proxy();
     let manner = Manner {

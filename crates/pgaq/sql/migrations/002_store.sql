@@ -101,7 +101,8 @@ do $$ begin
     execute format('create sequence pgaq_store.blocks_%s minvalue 0', slot);
   end loop;
   for slot in 0..63 loop
-    execute format('create sequence pgaq_store.spares_%s minvalue 0', slot);
+    execute format('create sequence pgaq_store.spare_attempts_%s minvalue 0', slot);
+    execute format('create sequence pgaq_store.spare_notices_%s minvalue 0', slot);
   end loop;
 end $$;
 

@@ -157,7 +157,7 @@ async fn unread(shared: &Shared, sources: &[Arc<Source>]) -> Result<u64> {
     for source in sources {
         let unread = source.unread(&connection).await?;
         let (queue, consumer) = (source.queue.name(), source.queue.consumer_name());
-        tracing::info!(queue, consumer, unread, "stopped");
+        tracing::info!(queue, consumer, unread, "worker stopped");
         total += unread;
     }
     Ok(total)

@@ -52,12 +52,30 @@ fn each_message_of_a_large_failing_batch_gets_exactly_its_attempts() {
     );
 }
 
+const TWO_IN_A_SLOT: &str = "
+    select pgaq.enqueue('q', to_jsonb(n)) from generate_series(0, 256) n;
+    select pgaq.cancel('q', id) from pgaq.browse('q', 300) where payload::int % 256 > 0";
+
+#[test]
+fn two_failing_messages_that_share_a_slot_both_see_their_delays_end() {
+    let (_db, mut a) = queue("max_attempts => 3, retry_delay => '50 ms'");
+    a.run(TWO_IN_A_SLOT);
+    let mut seen = Vec::new();
+    pgaq_testkit::eventually("each has had its attempts", || {
+        a.run("begin");
+        seen.extend(a.take(2));
+        a.run("rollback");
+        seen.len() >= 6
+    });
+    seen.sort();
+    assert_eq!(seen, [0, 0, 0, 256, 256, 256]);
+}
+
 #[test]
 fn two_failing_messages_that_share_a_slot_both_die_on_time() {
     let (db, mut a) = queue("max_attempts => 4");
     let mut b = db.client();
-    a.run("select pgaq.enqueue('q', to_jsonb(n)) from generate_series(0, 256) n");
-    a.run("select pgaq.cancel('q', id) from pgaq.browse('q', 300) where payload::int % 256 > 0");
+    a.run(TWO_IN_A_SLOT);
     let attempt = "select attempt from pgaq.dequeue('q')";
     for wanted in [&[1][..], &[2], &[3], &[4], &[]] {
         for c in [&mut a, &mut b] {
@@ -79,7 +97,7 @@ fn any_one_of_its_three_slots_keeps_a_count() {
         let lost: i64 = a.value(&format!(
             "select count(setval(slot, 0)) from (
                select format('pgaq_store.%I', sequencename) as slot, row_number() over (order by sequencename) - 1 as n
-               from pg_sequences where sequencename ~ '^(attempts|spares)_' and last_value > 0) used
+               from pg_sequences where sequencename ~ 'attempts_' and last_value > 0) used
              where n <> {kept}"
         ));
         assert_eq!(lost, 2);

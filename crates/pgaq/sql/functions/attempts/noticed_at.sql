@@ -4,15 +4,12 @@
 create or replace function pgaq_private.noticed_at(lane int, delivery bigint, failures int, notice boolean default false)
 returns timestamptz language plpgsql as $$
 declare
-  slot constant regclass := pgaq_private.slot('notices', lane, delivery);
   tag constant bigint := (pgaq_private.slot_tag(lane, delivery) + failures) & 2097151;
-  entry bigint := pg_sequence_last_value(slot);
+  milliseconds bigint := pgaq_private.read_slots('notices', lane, delivery, tag, 42);
 begin
-  if entry is null or entry >> 42 <> tag then
-    if not notice then
-      return null;
-    end if;
-    entry := setval(slot, tag << 42 | ceil(extract(epoch from clock_timestamp()) * 1000)::bigint);
+  if milliseconds is null and notice then
+    milliseconds := ceil(extract(epoch from clock_timestamp()) * 1000);
+    perform pgaq_private.write_slots('notices', lane, delivery, tag << 42 | milliseconds);
   end if;
-  return to_timestamp((entry & ((1::bigint << 42) - 1)) / 1000.0);
+  return to_timestamp(milliseconds / 1000.0);
 end $$;
