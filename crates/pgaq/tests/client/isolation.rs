@@ -30,7 +30,7 @@ async fn the_daemon_keeps_floors() {
     let daemon = tokio::spawn(Daemon::new(vec![kit.db.config()]).run(stop.clone()));
     kit.until("exists (select from pgaq_private.floors)").await;
     stop.cancel();
-    _ = daemon.await.unwrap();
+    daemon.await.unwrap();
 }
 
 #[tokio::test]
