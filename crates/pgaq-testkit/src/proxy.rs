@@ -169,11 +169,15 @@ impl Shared {
         let mut client = io::BufReader::new(&link.client);
         // Messages have no tag until the start-up message, whose protocol version is 3.
         let mut tag = 0;
+        // A request is lost whole, as its packet would be. A server that waits for the Sync of
+        // one does not count as idle, so only TCP would end its transaction.
+        let mut mid_request = false;
         loop {
             let message = read_message(&mut client, tag)?;
-            if link.is_silent() {
+            if link.is_silent() && !mid_request {
                 continue;
             }
+            mid_request = tag == 1 && b"PBDEC".contains(&message[0]);
             if tag == 0 {
                 tag = usize::from(message.get(4..6) == Some(&[0, 3]));
             } else if is_commit(&message) {
