@@ -89,7 +89,7 @@ pub fn script(layers: Layers) -> String {
     let mut script = String::from("begin isolation level read committed;\n");
     _ = writeln!(script, "set local pgaq.installing = '{VERSION}';");
     script += text(SQL.get_file("begin.sql").expect("it is embedded"));
-    script += &layer("migrations", &["functions", "views"]);
+    script += &layer("migrations", &engine_folders());
 
     let oracle = layer("oracle/migrations", &["oracle"]);
     if layers.oracle {
@@ -113,10 +113,27 @@ fn layer(migrations: &str, definitions: &[&str]) -> String {
     }
     for file in definitions.iter().flat_map(|folder| files(folder)) {
         if !file.path().starts_with(migrations) {
-            _ = write!(script, "\n{}", text(file));
+            _ = write!(script, "\n{}", definition(file));
         }
     }
     script
+}
+
+/// The folders of the engine's functions, and then that of the views, which call them.
+fn engine_folders() -> Vec<&'static str> {
+    let folders = SQL.dirs().filter_map(|folder| folder.path().to_str());
+    let functions = folders.filter(|name| !["migrations", "views", "oracle"].contains(name));
+    functions.chain(["views"]).collect()
+}
+
+/// A file as it is loaded. Those of `store/table` become the default queue table's functions, from
+/// which every other table's are copied; see `store/entry_points.sql`.
+fn definition(file: &'static File<'static>) -> String {
+    if file.path().starts_with("store/table") {
+        text(file).replace("pgaq_store.", "pgaq_store.t1_")
+    } else {
+        text(file).to_owned()
+    }
 }
 
 fn only_if(condition: &str, tag: &str, sql: &str) -> String {

@@ -1,9 +1,0 @@
--- Says how many messages wait in a lane that is about to be given up, and tells their dependents.
-create or replace function pgaq_store.t1_abandon(q pgaq_private.queues, the_lane int) returns bigint
-language plpgsql as $$
-begin
-  perform pgaq_private.forsake_dependents(array(
-    select id from pgaq_store.t1_deliveries where lane = the_lane and id in (select parent_id from pgaq_private.dependencies)))
-  where exists (select from pgaq_private.dependencies);
-  return (select count(*) from pgaq_store.t1_deliveries where lane = the_lane);
-end $$;

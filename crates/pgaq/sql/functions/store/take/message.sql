@@ -1,8 +1,0 @@
--- Inlined wherever it is called.
-create or replace function pgaq_store.t1_message(
-  d pgaq_store.t1_deliveries, payload jsonb, bytes bytea, headers jsonb, attempt int, grouped boolean, receipt text
-) returns pgaq.message language sql immutable as $$
-  select row(d.id, payload, attempt, d.priority, d.correlation, headers, d.enqueued_at, d.original_id,
-    coalesce((d.death).queue, d.original_queue), case when not grouped then d.key end, bytes, d.due, d.expires_at,
-    case when grouped then d.key::bigint end, d.exception_queue, receipt)::pgaq.message
-$$;

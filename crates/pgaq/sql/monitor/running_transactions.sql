@@ -1,0 +1,2 @@
+create or replace function pgaq_private.running_transactions() returns xid[]
+language sql as $$ select array(select transactionid from pg_locks where locktype = 'transactionid' and granted) $$;

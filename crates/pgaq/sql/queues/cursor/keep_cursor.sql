@@ -1,0 +1,11 @@
+-- Saves a cursor in the connection, with the window that goes with it.
+create or replace function pgaq_private.keep_cursor(
+  lane int, c pgaq_private.cursor, reached numeric, had_written boolean
+) returns void language plpgsql as $$
+declare
+  earlier constant pgaq_private.window :=
+    nullif(pgaq_private.saved_window(lane), '')::pgaq_private.window;
+begin
+  perform pgaq_private.save_cursor(lane, c, case when pgaq_private.originals(lane) is null then
+    pgaq_private.window_of(c, earlier, reached) end, had_written);
+end $$;

@@ -1,0 +1,11 @@
+-- The dequeue order, by priority and then id, as one number that ranges can span. Every bigint is
+-- less than 1e19, so priorities cannot overlap. At priority 0 the position is the id.
+create or replace function pgaq_private.position(priority int, id bigint)
+returns numeric language sql immutable as $$
+  select case priority when 0 then id::numeric else priority * 1e19 + id end
+$$;
+
+create or replace function pgaq_private.all_positions()
+returns nummultirange language sql immutable as $$
+  select '{[-1e30,1e30)}'::nummultirange
+$$;

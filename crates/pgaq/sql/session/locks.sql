@@ -1,0 +1,55 @@
+-- Every class of advisory lock, in the order in which a transaction that waits takes them.
+-- A class that is "only tried" is never waited for, and so has no place in the order.
+-- A lock is held until the transaction ends, unless its line says otherwise. A function that only
+-- looks does so in a block that it leaves by raising AQ299, which frees the block's locks.
+--
+-- Programs of two releases run side by side during an upgrade, so a number never changes.
+create or replace function pgaq_private.lock_class(name text)
+returns int language sql immutable as $$
+  select case name
+    -- Key 0. Whoever installs, or changes the set of queues, tables or rights.
+    when 'catalog' then 1885823345
+    -- By route: whoever sends, recovers or drops it. By minus a queue: whoever adds a route to it.
+    when 'route' then 1885823360
+    -- By a hash of the route's key: whoever writes its handover record at the destination.
+    when 'handover' then 1885823361
+    -- By ring: shared by every user, exclusive for a resize or a drop.
+    when 'ring' then 1885823400
+    -- By lane: whoever moves that reader of a ring.
+    when 'ring_reader' then 1885823401
+    -- By ring: whoever is taking positions for a batch, for that moment only.
+    when 'ring_claim' then 1885823407
+    -- Plus the ring, by the write position that it found: shared by an open writer, to be seen.
+    when 'ring_writer' then 1900000000
+
+    -- By queue, only tried: whoever is keeping house.
+    when 'housekeeping' then 1885823346
+    -- By queue, only tried, held by the session: shared by idle consumers. Producers test it.
+    when 'idle' then 1885823347
+    -- Plus a place from 1 to max_parallel, by callback, only tried: whoever runs the callback.
+    when 'callback' then 1885823500
+    -- By ring, only tried: whoever is storing a survey.
+    when 'ring_survey' then 1885823406
+    -- By segment, only tried: whoever is emptying it.
+    when 'segment_recycle' then 1885823402
+    -- By segment, only tried: shared by its writers, readers, and the readers of its journal, and
+    -- exclusive for TRUNCATE, so that nobody queues behind the table lock of an open transaction.
+    when 'segment_write' then 1885823403
+    when 'segment_read' then 1885823404
+    when 'segment_journal' then 1885823405
+  end
+$$;
+
+-- Two more classes need all 64 bits of a lock for a hash. Both are only tried.
+
+-- Whoever has been given a message of this key.
+create or replace function pgaq_private.key_lock(lane int, key text)
+returns bigint language sql immutable as $$
+  select hashtextextended(key, lane)
+$$;
+
+-- Whoever is telling a 'notify' callback of this message.
+create or replace function pgaq_private.notice_lock(callback_id int, message_id bigint)
+returns bigint language sql immutable as $$
+  select hashint8extended(message_id, -callback_id)
+$$;

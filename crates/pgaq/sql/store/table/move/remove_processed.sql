@@ -1,0 +1,29 @@
+-- Removes locked rows as processed.
+create or replace function pgaq_store.remove_processed(tids tid[], q pgaq_private.queues) returns void
+language plpgsql as $$
+declare
+  removed record;
+begin
+  if q.retention > interval '0' then
+    insert into pgaq_store.deliveries (lane, track, txid, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes, headers,
+      correlation, key, due, original_id, original_queue, exception_queue)
+    select -lane, -lane, null, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes, headers,
+      correlation, key, clock_timestamp() + q.retention, original_id, original_queue, exception_queue
+    from pgaq_store.deliveries where ctid = any(tids);
+  end if;
+
+  with gone as (delete from pgaq_store.deliveries where ctid = any(tids) returning id, shared, died_in)
+  select array_agg(id) filter (where shared) as bodies, array_agg(id) filter (where q.has_dependents and died_in is null) as processed,
+    array_agg(id) filter (where died_in is not null) as dead
+  into removed from gone;
+
+  if removed.bodies is not null and q.retention = interval '0' then
+    perform pgaq_store.reclaim_bodies(removed.bodies);
+  end if;
+  if q.has_dependents then
+    perform pgaq_private.wake_dependents(removed.processed);
+  end if;
+  if removed.dead is not null then
+    perform pgaq_private.fail_dependents(removed.dead);
+  end if;
+end $$;

@@ -1,0 +1,42 @@
+create or replace function pgaq_store.acknowledge(q pgaq_private.queues, the_lane int, receipts text[]) returns text[]
+language plpgsql as $$
+declare
+  removed text[];
+  valid record;
+begin
+  if cardinality(receipts) > 16 and q.retention = interval '0' and not q.has_dependents then
+    removed := pgaq_store.remove_held(the_lane, receipts);
+    if cardinality(removed) = cardinality(receipts) then
+      return removed;
+    end if;
+  end if;
+  valid := pgaq_store.lock_by_receipt(the_lane, receipts);
+  if valid.tids is not null then
+    perform pgaq_store.remove_processed(valid.tids, q);
+  end if;
+  return removed || valid.receipts;
+end $$;
+
+-- The short way for a batch: a row that this transaction holds is where its receipt says.
+-- Whatever needs more than a delete is left to t1_retire.
+create or replace function pgaq_store.remove_held(the_lane int, receipts text[]) returns text[]
+language plpgsql as $$
+declare
+  mine constant text := '%:' || pg_current_xact_id_if_assigned() || ':' || the_lane || ':(%)';
+  held constant text[] := array(select r from unnest(receipts) r where r collate "C" like mine);
+  tids tid[];
+  removed text[];
+begin
+  begin
+    tids := array(select split_part(r, ':', 6)::tid from unnest(held) r);
+  exception when invalid_text_representation then
+    return null;
+  end;
+  with gone as (
+    delete from pgaq_store.deliveries d using unnest(held, tids) h (receipt, tid)
+    where d.ctid = h.tid and d.delivery::text = split_part(h.receipt, ':', 2) and d.lane + 0 = the_lane  -- not by the lane's index
+      and d.leased_until is null and not d.shared and d.died_in is null
+    returning h.receipt)
+  select array_agg(receipt) into removed from gone;
+  return removed;
+end $$;
