@@ -3,15 +3,17 @@
 --
 -- Only a key's first message may go, and only under the key's advisory lock: a producer that
 -- commits late can put a new first message before the one that is being handled.
+--
+-- It locks only rows inside `ranges`, and a row outside them still blocks its key. But a group is
+-- one unit: when its first message is inside `ranges`, all its members are locked.
 create or replace function pgaq_store.lock_in_turn(
-  the_lane int, q pgaq_private.queues, c pgaq_private.cursor, wanted int, kept tid[], clock timestamptz, only_id bigint, pattern text
+  the_lane int, q pgaq_private.queues, c pgaq_private.cursor, ranges nummultirange,
+  wanted int, kept tid[], clock timestamptz, only_id bigint, pattern text
 ) returns pgaq_private.locked language plpgsql as $$
 declare
   me constant bigint := txid_current_if_assigned();
   selective constant boolean := only_id is not null or pattern is not null;
-  ranges nummultirange := case
-    when only_id is not null then pgaq_store.positions_of(q, the_lane, array[only_id])
-    else pgaq_store.with_correlation(the_lane, c.ranges + pgaq_store.key_heads(the_lane, c, clock), pattern) end;
+  ahead nummultirange := ranges;
   passed_keys text[] := '{}'::text[];
   keys_locked int := 0;
   latest pgaq_private.cursor := c;
@@ -24,7 +26,7 @@ declare
 begin
   loop
     for m in
-      select d.* from unnest(ranges) r, lateral (
+      select d.* from unnest(ahead) r, lateral (
         select ctid, id, pos, gated, case when gated then key end as key from pgaq_store.deliveries
         where lane = the_lane and pos >= lower(r) and pos < upper(r) and (key is null or key <> all(passed_keys))
           and coalesce(due <= clock, true) and coalesce(expires_at > clock, true) and (pattern is null or correlation like pattern)
@@ -54,7 +56,7 @@ begin
           chosen := array(select ctid from pgaq_store.deliveries
             where track = the_lane and key = m.key and died_in is null and (leased_until is null) = any('{f,t}') and id >= c.gated_from);
         elsif head.id <> m.id and not q.grouped then
-          continue when selective or pgaq_private.is_blocked(head.id);
+          continue when selective or not head.pos <@ ranges or pgaq_private.is_blocked(head.id);
           chosen := array[head.tid];
         end if;
       end if;
@@ -73,7 +75,7 @@ begin
       end if;
     end loop;
     exit when not found;
-    ranges := ranges * nummultirange(numrange(got.reached + 1, null));
+    ahead := ahead * nummultirange(numrange(got.reached + 1, null));
   end loop;
   got.reached := null;
   return got;

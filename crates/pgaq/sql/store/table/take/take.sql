@@ -13,12 +13,10 @@ create or replace function pgaq_store.take(
 ) returns pgaq.message[] language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
-  seconds constant numeric := extract(epoch from clock);
   me constant bigint := txid_current_if_assigned();
   selective constant boolean := only_id is not null or pattern is not null;
-  c pgaq_private.cursor := pgaq_private.saved_cursor(the_lane);
-  -- A cursor expires, as a safety net and so that the floor is kept up without a daemon.
-  from_floor constant boolean := (c.started_at > seconds - 10) is not true;
+  c pgaq_private.cursor := pgaq_store.open_cursor(the_lane, only_id, pattern, clock);
+  ranges nummultirange;
   got pgaq_private.locked;
   -- SKIP LOCKED does not skip a transaction's own locks, so it notes what it holds.
   held constant tid[] := case when me is not null then nullif(current_setting('pgaq.held_' || the_lane, true), '')::tid[] end;
@@ -26,38 +24,23 @@ declare
   unfolded jsonb;
   verdict record;
 begin
-  if only_id is not null or pgaq_private.is_literal(pattern) then
-    c := null;  -- an index leads to these
-  elsif from_floor then
-    c := pgaq_private.floor_of(the_lane);
-    c.started_at := seconds;
-  end if;
-  c := pgaq_store.catch_up(the_lane, c, clock);
-
   loop
+    ranges := pgaq_store.ranges_to_search(q, the_lane, c, only_id, pattern, clock);
     if c.gated_from is null and not selective then
       select array_agg(d.ctid), array_agg(d.ctid) filter (where d.marked), max(d.failures), case when count(*) = wanted then max(d.pos) end
       into got from (
-        select free.* from unnest(c.ranges) r, lateral (
+        select free.* from unnest(ranges) r, lateral (
           select ctid, pos, failures, xmax <> '0' or leased_until is not null as marked from pgaq_store.deliveries
           where lane = the_lane and pos >= lower(r) and pos < upper(r) and (kept is null or ctid <> all(kept))
             and coalesce(due <= clock, true) and coalesce(expires_at > clock, true) and pgaq_private.is_seen(txid, c.unseen, me)
           order by pos limit wanted for update skip locked) free
         limit wanted) d;
     else
-      got := pgaq_store.lock_in_turn(the_lane, q, c, wanted, kept, clock, only_id, pattern);
+      got := pgaq_store.lock_in_turn(the_lane, q, c, ranges, wanted, kept, clock, only_id, pattern);
     end if;
 
-    -- An old cursor stays true, so a new one is made only now and then.
-    if not selective and verdict is null and (from_floor or (c.trimmed_at > seconds - 0.05) is not true or random() * 300 < least(wanted, 50)
-      or (c.gated_from is not null and got.reached is null and not isempty(c.ranges)))  -- it may just have passed a backlog
-      and (current_setting('pgaq.cursor_' || the_lane, true) is not null or pgaq_private.admit_cursor(clock_timestamp() - clock))
-    then
-      c := pgaq_store.trim(the_lane, c, got.reached + 1, clock);
-      perform pgaq_private.keep_cursor(the_lane, c, got.reached, had_written => me is not null);
-      if from_floor and clock_timestamp() > clock + interval '5 ms' then
-        perform pgaq_private.raise_floor(the_lane, c);
-      end if;
+    if not selective and verdict is null and pgaq_private.cursor_needs_renewal(c, got.reached, wanted, clock) then
+      c := pgaq_store.renew_cursor(the_lane, c, got.reached, me is not null, clock);
     end if;
 
     if got.tids is null or mode = 'route' or (got.marked is null and got.failures < q.max_attempts and mode <> 'lock') then
