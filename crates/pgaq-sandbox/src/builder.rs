@@ -7,6 +7,7 @@ pub struct Builder {
     pub(crate) binaries: Option<Binaries>,
     pub(crate) settings: Vec<(String, String)>,
     pub(crate) files: Vec<(String, Vec<u8>)>,
+    pub(crate) durable: bool,
 }
 
 impl Builder {
@@ -15,6 +16,7 @@ impl Builder {
             binaries: None,
             settings: Vec::new(),
             files: Vec::new(),
+            durable: false,
         };
         builder
             .setting("listen_addresses", "127.0.0.1")
@@ -36,8 +38,9 @@ impl Builder {
         self
     }
 
-    /// Turns `fsync` on, as in production.
-    pub fn durable(self) -> Self {
+    /// Turns `fsync` on, as in production, and keeps the files on disk.
+    pub fn durable(mut self) -> Self {
+        self.durable = true;
         self.setting("fsync", "on")
     }
 

@@ -15,6 +15,7 @@ mod builder;
 mod cluster;
 mod error;
 mod local;
+mod place;
 mod process;
 mod server;
 mod watchdog;

@@ -11,7 +11,7 @@ use crate::binaries::run;
 use crate::cluster::{self, SUPERUSER, Status, escape};
 use crate::error::{At, Error, Result};
 use crate::watchdog::Watchdog;
-use crate::{Binaries, Builder, account, process};
+use crate::{Binaries, Builder, account, place, process};
 
 /// A temporary server, on a loopback port with a random password.
 ///
@@ -27,7 +27,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts a server with `fsync` off.
+    /// Starts a server with `fsync` off. Its files are in memory, if there is room.
     pub fn start() -> Result<Self> {
         Self::builder().start()
     }
@@ -191,12 +191,7 @@ impl Server {
     /// Everything but the contents of the data directory.
     fn prepare(builder: Builder, password: String) -> Result<Self> {
         let binaries = builder.binaries.clone().map_or_else(Binaries::find, Ok)?;
-        let name = format!("pgaq-{}", random(12));
-        let dir = (std::path::absolute(std::env::temp_dir()).ok())
-            .filter(|temp| account::can_reach(temp))
-            .map(|temp| temp.join(&name))
-            .filter(|dir| cluster::fits_socket(&dir.join("run")))
-            .unwrap_or_else(|| Path::new("/tmp").join(&name));
+        let dir = place::choose(&format!("pgaq-{}", random(12)), builder.durable);
         let server = Self {
             watchdog: Watchdog::start(&dir)?,
             port: free_port()?,
