@@ -66,10 +66,15 @@ impl Context {
     }
 }
 
-/// Connects, and checks that the schema is there and fits this binary.
+/// Connects, and checks that the schema is there. It may be of any release with this binary's
+/// major version, or an earlier one.
 pub async fn connect(config: &Config) -> Result<Client> {
     let client = config.connect().await?;
-    schema::check(&client).await?;
+    let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
+    match major(&schema::installed_version(&client).await?) > major(schema::VERSION) {
+        true => schema::check(&client).await?,
+        false => schema::check_usable(&client).await?,
+    }
     Ok(client)
 }
 

@@ -8,33 +8,43 @@
 //! # }
 //! ```
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use include_dir::{Dir, DirEntry, File, include_dir};
 use tokio_postgres::Client;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 static SQL: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/sql");
 
 /// The release that this crate installs.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// What to install beside the engine. A layer that is there already is upgraded in any case.
+const FIRST_RELEASE: &str = "0.1.0";
+
+/// What to install beside the engine.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layers {
     /// DBMS_AQ, DBMS_AQADM and Oracle's views.
     pub oracle: bool,
 }
 
-/// Installs or upgrades pgaq in one transaction. It is safe to run twice at once, and under load:
-/// rather than make others queue behind it for a lock, it steps back and tries again.
+/// Installs or upgrades pgaq in one transaction. A layer that is there already is upgraded too.
+///
+/// It is safe to run twice at once, and under load. If there is nothing to change it blocks no
+/// call. An upgrade makes calls wait; rather than make them wait long for a lock, it steps back
+/// and tries again.
 pub async fn install(client: &Client, layers: Layers) -> Result<()> {
-    let script = script(layers);
+    let has_oracle = "select to_regnamespace('pgaq_oracle') is not null";
+    let oracle = layers.oracle || client.query_typed_one(has_oracle, &[]).await?.get(0);
+    run_patiently(client, &script(Layers { oracle })).await
+}
+
+/// Runs a script that commits by itself, and runs it again if it could not get a lock.
+async fn run_patiently(client: &Client, script: &str) -> Result<()> {
     let attempt = || async {
-        let outcome = client.batch_execute(&script).await;
+        let outcome = client.batch_execute(script).await;
         if outcome.is_err() {
             _ = client.batch_execute("rollback").await;
         }
@@ -50,23 +60,42 @@ pub async fn install(client: &Client, layers: Layers) -> Result<()> {
 
 /// Fails unless the database has this very release of pgaq.
 pub async fn check(client: &Client) -> Result<()> {
-    let installed: String = match client.query_typed_one("select pgaq.version()", &[]).await {
-        Ok(row) => row.get(0),
+    compare(&installed_version(client).await?)
+}
+
+/// As [`check`], but any other release passes too, so that programs and databases can be upgraded
+/// in any order. With an earlier release, a call that needs something new fails by itself.
+pub async fn check_usable(client: &Client) -> Result<()> {
+    let installed = installed_version(client).await?;
+    match numbers(&installed) < numbers(FIRST_RELEASE) {
+        true => compare(&installed),
+        false => Ok(()),
+    }
+}
+
+/// The release of pgaq that the database has.
+pub async fn installed_version(client: &Client) -> Result<String> {
+    let unusable = |message| Error::from_server("AQ020", message, Some("Run `pgaq install`."));
+    match client.query_typed_one("select pgaq.version()", &[]).await {
+        Ok(row) => (row.try_get::<_, Option<String>>(0)?)
+            .ok_or_else(|| unusable("pgaq is not installed in full: its tables were emptied")),
         Err(error) => {
             let error = Error::from(error);
-            return Err(match error.sqlstate() {
-                Some("3F000" | "42883") => {
-                    Error::from_server("AQ020", "pgaq is not installed in this database", None)
-                        .with_hint("Run `pgaq install`.")
+            Err(match error.sqlstate() {
+                Some("3F000" | "42883" | "42P01") => {
+                    unusable("pgaq is not installed in this database")
                 }
                 Some("42501") => {
                     error.with_hint("The owner of pgaq gives rights with pgaq.grant_queue.")
                 }
                 _ => error,
-            });
+            })
         }
-    };
-    let (sqlstate, age, hint) = match numbers(&installed).cmp(&numbers(VERSION)) {
+    }
+}
+
+fn compare(installed: &str) -> Result<()> {
+    let (sqlstate, age, hint) = match numbers(installed).cmp(&numbers(VERSION)) {
         std::cmp::Ordering::Equal => return Ok(()),
         std::cmp::Ordering::Less => ("AQ020", "older", "Run `pgaq install` to upgrade it."),
         std::cmp::Ordering::Greater => ("AQ021", "newer", "Upgrade this program."),
@@ -75,98 +104,75 @@ pub async fn check(client: &Client) -> Result<()> {
     Err(Error::from_server(sqlstate, &message, Some(hint)))
 }
 
-/// As [`check`], but a later release passes: a program written against one release works with the next.
-pub async fn check_usable(client: &Client) -> Result<()> {
-    match check(client).await {
-        Err(error) if error.kind() == ErrorKind::SchemaNewer => Ok(()),
-        outcome => outcome,
-    }
-}
-
-/// What [`install`] runs, for psql or a migration tool.
+/// What [`install`] runs, for psql. It begins and commits its own transaction.
+///
+/// Without the Oracle layer, it refuses to upgrade a database that has that layer.
 pub fn script(layers: Layers) -> String {
-    // An installer that has waited for another must see what that one did.
-    let mut script = String::from("begin isolation level read committed;\n");
-    _ = writeln!(script, "set local pgaq.installing = '{VERSION}';");
-    script += text(SQL.get_file("begin.sql").expect("it is embedded"));
-    script += &layer("migrations", &engine_folders());
-
-    let oracle = layer("oracle/migrations", &["oracle"]);
-    if layers.oracle {
-        script += &oracle;
-    } else {
-        let present = "exists (select from pgaq_private.migrations where name like 'oracle/%')";
-        script += &only_if(present, "oracle", &oracle);
-    }
-    script += text(SQL.get_file("finish.sql").expect("it is embedded"));
-    script + "commit;\n"
+    let (install, sweep) = (install_statement(layers), text("install/sweep.sql"));
+    format!("{BEGIN}{install}commit;\n{BEGIN}{sweep}commit;\n")
 }
 
-/// Each migration once, and then every definition afresh.
-fn layer(migrations: &str, definitions: &[&str]) -> String {
-    let mut script = String::new();
-    for file in files(migrations) {
-        let name = file.path().to_string_lossy();
-        let due = format!("not exists (select from pgaq_private.migrations where name = '{name}')");
-        let record = format!("insert into pgaq_private.migrations values ('{name}');\n");
-        script += &only_if(&due, "migration", &(record + text(file)));
-    }
-    for file in definitions.iter().flat_map(|folder| files(folder)) {
-        if !file.path().starts_with(migrations) {
-            _ = write!(script, "\n{}", definition(file));
+/// As [`script`], for a migration tool. It joins the transaction that it is run in, and leaves
+/// every setting and the role as they were.
+pub fn migration_script(layers: Layers) -> String {
+    install_statement(layers) + text("install/sweep.sql")
+}
+
+/// An installer that has waited for another must see what that one did. And the install is one
+/// statement, which may outlast a limit that was meant for queries.
+const BEGIN: &str = "begin isolation level read committed;\nset local statement_timeout = 0;\n";
+
+/// `install/main.sql`, with the files that it loads.
+fn install_statement(layers: Layers) -> String {
+    let entry = |path: &String| format!("\n['{path}', $pgaq_file$\n{}$pgaq_file$]", loaded(path));
+    let files: Vec<String> = paths(layers).iter().map(entry).collect();
+    text("install/main.sql")
+        .replace(":version", &format!("'{VERSION}'"))
+        .replace(":files", &files.join(",\n"))
+}
+
+/// The files of the installer, the engine and the layers, in the order of loading.
+fn paths(layers: Layers) -> Vec<String> {
+    // These are statements of their own.
+    let apart = ["install/main.sql", "install/sweep.sql"];
+    let mut paths = Vec::new();
+    let mut entries: Vec<_> = SQL.entries().iter().collect();
+    while let Some(entry) = entries.pop() {
+        match entry {
+            DirEntry::Dir(dir) => entries.extend(dir.entries()),
+            DirEntry::File(file) => paths.push(file.path().to_string_lossy().into_owned()),
         }
     }
-    script
+    paths.retain(|path| path.ends_with(".sql") || path.ends_with(".txt"));
+    paths.retain(|path| !apart.contains(&path.as_str()));
+    paths.retain(|path| layers.oracle || !path.starts_with("oracle/"));
+    paths.sort_by_cached_key(|path| (stage(path), path.clone()));
+    paths
 }
 
-/// The folders of the engine's functions, and then that of the views, which call them.
-fn engine_folders() -> Vec<&'static str> {
-    let folders = SQL.dirs().filter_map(|folder| folder.path().to_str());
-    let functions = folders.filter(|name| !["migrations", "views", "oracle"].contains(name));
-    functions.chain(["views"]).collect()
+/// Views call functions, and the Oracle layer uses both.
+fn stage(path: &str) -> u8 {
+    match path.split('/').next() {
+        Some("install") => 0,
+        Some("migrations") => 1,
+        Some("views") => 3,
+        Some("oracle") => 4,
+        _ => 2,
+    }
 }
 
 /// A file as it is loaded. Those of `store/table` become the default queue table's functions, from
 /// which every other table's are copied; see `store/entry_points.sql`.
-fn definition(file: &'static File<'static>) -> String {
-    if file.path().starts_with("store/table") {
-        text(file).replace("pgaq_store.", "pgaq_store.t1_")
+fn loaded(path: &str) -> String {
+    if path.starts_with("store/table/") {
+        text(path).replace("pgaq_store.", "pgaq_store.t1_")
     } else {
-        text(file).to_owned()
+        text(path).to_owned()
     }
 }
 
-fn only_if(condition: &str, tag: &str, sql: &str) -> String {
-    format!(
-        "\ndo $if_{tag}$ begin if {condition} then execute ${tag}$\n{sql}${tag}$; end if; end $if_{tag}$;\n"
-    )
-}
-
-/// The files under a folder, by path.
-fn files(folder: &str) -> Vec<&'static File<'static>> {
-    let mut entries: Vec<_> = SQL
-        .get_dir(folder)
-        .into_iter()
-        .flat_map(Dir::entries)
-        .collect();
-    let mut files = Vec::new();
-    while let Some(entry) = entries.pop() {
-        match entry {
-            DirEntry::Dir(dir) => entries.extend(dir.entries()),
-            DirEntry::File(file) => files.push(file),
-        }
-    }
-    files.retain(|file| {
-        file.path()
-            .extension()
-            .is_some_and(|ending| ending == "sql")
-    });
-    files.sort_by_key(|file| file.path().as_os_str());
-    files
-}
-
-fn text(file: &'static File<'static>) -> &'static str {
-    file.contents_utf8().expect("the SQL is UTF-8")
+fn text(path: &str) -> &'static str {
+    (SQL.get_file(path).and_then(File::contents_utf8)).expect("the file is embedded, and UTF-8")
 }
 
 fn numbers(version: &str) -> Vec<u32> {

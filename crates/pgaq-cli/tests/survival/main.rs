@@ -8,6 +8,7 @@ mod history;
 mod load;
 mod moves;
 mod numbers;
+mod released;
 mod site;
 mod states;
 mod upgrades;

@@ -25,6 +25,11 @@ impl Site {
         Self::routed(furnished(server), None)
     }
 
+    /// As [`local`](Self::local), in a database that has pgaq already.
+    pub fn within(db: &Role) -> Self {
+        Self::routed(furnish(db), None)
+    }
+
     /// Two databases, joined by a link.
     pub fn linked(near: &Server, far: &Server) -> Self {
         Self::routed(furnished(near), Some(furnished(far)))
@@ -98,10 +103,13 @@ impl Site {
 }
 
 fn furnished(server: &Server) -> Role {
-    let db = Db::on(server);
+    furnish(&Db::on(server))
+}
+
+fn furnish(db: &Role) -> Role {
     let capacity = crate::ring_capacity().to_string();
     db.execute(&include_str!("load.sql").replace(":capacity", &capacity));
-    (*db).clone()
+    db.clone()
 }
 
 /// A `pgaq run` process, which gets SIGKILL when this is dropped.

@@ -84,9 +84,38 @@ fn psql_runs_the_printed_script_and_an_upgrade_keeps_rights_and_layers() {
 fn an_install_steps_back_from_a_lock_that_stays_taken() {
     let db = Db::new();
     let (mut reader, mut installer) = (db.client(), db.client());
+    installer.run("drop function pgaq.enqueue_batch");
     reader.run("begin; select from pgaq.queues");
     installer.refused("55P03", &schema::script(Layers::default()));
     installer.run("rollback");
     reader.run("commit");
     install(&db).unwrap();
+}
+
+#[test]
+fn an_install_that_would_change_nothing_waits_for_nobody_and_writes_nothing() {
+    let db = Db::with_oracle();
+    let (mut user, mut a) = (db.client(), db.client());
+    user.run("select pgaq.create_queue('q', payload_type => 'bytea'), pgaq.create_ring('r', 10)");
+    let versions = "select string_agg(xmin::text, '' order by oid) from pg_proc";
+    let before: String = a.value(versions);
+    user.run("begin; select from pgaq.queues, user_queues; select pgaq.enqueue('r', '1')");
+    a.run("set lock_timeout = 1");
+    for oracle in [true, false] {
+        a.run(&schema::script(Layers { oracle }));
+    }
+    assert_eq!(a.value::<String>(versions), before);
+}
+
+#[test]
+fn an_install_mends_a_function_that_was_changed_by_hand() {
+    let db = Db::new();
+    db.execute(
+        "create or replace function pgaq.version() returns text language sql as $$ select '0' $$",
+    );
+    install(&db).unwrap();
+    assert_eq!(
+        db.client().value::<String>("select pgaq.version()"),
+        schema::VERSION
+    );
 }

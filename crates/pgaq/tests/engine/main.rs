@@ -12,6 +12,7 @@ mod payloads;
 mod pubsub;
 mod queues;
 mod rights;
+mod upgrade;
 mod waiting;
 
 use pgaq_testkit::{Ask, Db, eventually};

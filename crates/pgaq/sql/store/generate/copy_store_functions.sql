@@ -9,6 +9,7 @@ begin
   for definition in
     select pg_get_functiondef(oid) from pg_proc
     where pronamespace = 'pgaq_store'::regnamespace and starts_with(proname, 't1_')
+      and oid not in (select pgaq_private.retired_function_ids())
   loop
     execute replace(definition, 'pgaq_store.t1_', format('pgaq_store.t%s_', table_id));
   end loop;

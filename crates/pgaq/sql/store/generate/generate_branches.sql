@@ -15,7 +15,8 @@ begin
       pg_get_function_result(p.oid) as result,
       (select string_agg('$' || n, ', ') from generate_series(1, p.pronargs) n) as arguments
     from pgaq_private.store_entry_points() entry
-      join pg_proc p on p.oid = ('pgaq_store.t1_' || entry.name)::regproc
+      join pg_proc p on p.pronamespace = 'pgaq_store'::regnamespace and p.proname = 't1_' || entry.name
+    where p.oid not in (select pgaq_private.retired_function_ids())
   loop
     select string_agg(format(
       case when source.proretset then 'if %4$s = %1$s then return query select * from pgaq_store.t%1$s_%2$s(%3$s); return; end if;'

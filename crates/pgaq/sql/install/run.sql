@@ -1,0 +1,93 @@
+-- An install, step by step.
+--
+-- Loading every definition with CREATE OR REPLACE is nearly enough. But a function that has gained
+-- a parameter would stand beside its old self, a changed result is refused, and what is gone would
+-- stay. Dropping everything first would lose grants and users' views, and fail the calls that are
+-- running. So a trial load shows what cannot be replaced in place, and only that is retired.
+create function pgaq_private.installer_run(version text) returns void
+language plpgsql as $$
+declare
+  is_upgrade constant boolean := to_regclass('pgaq_private.queues') is not null;
+begin
+  perform pgaq_private.installer_refuse_downgrade(version);
+  if is_upgrade then
+    if pgaq_private.installer_is_up_to_date(version) then
+      return;
+    end if;
+    perform pgaq_private.installer_require_layers();
+    perform pgaq_private.installer_pause_traffic();
+  end if;
+
+  perform pgaq_private.installer_migrate();
+  perform pgaq_private.installer_note_objects();
+  if is_upgrade then
+    perform pgaq_private.installer_find_stale();
+    perform pgaq_private.installer_note_dependents();
+    perform pgaq_private.installer_make_way();
+  end if;
+
+  perform pgaq_private.installer_load_definitions();
+  perform pgaq_private.installer_generate(every_copy => true);
+  perform pgaq_private.installer_refuse_name_clashes();
+  if is_upgrade then
+    perform pgaq_private.installer_carry_over_dependents();
+    perform pgaq_private.installer_retire_stale();
+  end if;
+
+  perform pgaq_private.installer_write_record(version);
+  execute (select sql from pgaq_private.installer_files where path = 'install/finish.sql');
+  perform pgaq_private.installer_restore_grants();
+end $$;
+
+create function pgaq_private.installer_refuse_downgrade(installing text) returns void
+language plpgsql as $$
+declare
+  installed constant int[] := (select version from pgaq_private.release);
+begin
+  if installed > string_to_array(installing, '.')::int[] then
+    raise exception 'the database has pgaq %, newer than this program''s %',
+      array_to_string(installed, '.'), installing
+      using errcode = 'AQ021', hint = 'Upgrade this program.';
+  end if;
+end $$;
+
+-- The Oracle layer calls private functions of the engine, so the two change together.
+create function pgaq_private.installer_require_layers() returns void
+language plpgsql as $$
+begin
+  if to_regnamespace('pgaq_oracle') is not null
+    and not exists (select from pgaq_private.installer_files where path like 'oracle/%')
+  then
+    raise exception 'the database has pgaq''s Oracle layer, and this script does not upgrade it'
+      using errcode = 'object_not_in_prerequisite_state',
+        hint = 'Print the script with `pgaq install --print --oracle`.';
+  end if;
+end $$;
+
+create function pgaq_private.installer_migrate() returns void
+language plpgsql as $$
+declare
+  file record;
+begin
+  for file in
+    select path, sql from pgaq_private.installer_files
+    where path ~ '(^|/)migrations/' and path not in (select name from pgaq_private.migrations)
+    order by place
+  loop
+    execute file.sql;
+    insert into pgaq_private.migrations values (file.path);
+  end loop;
+end $$;
+
+create function pgaq_private.installer_load_definitions() returns void
+language plpgsql as $$
+declare
+  definitions text;
+begin
+  for definitions in
+    select sql from pgaq_private.installer_files where path !~ '(^|/)(install|migrations)/'
+    order by place
+  loop
+    execute definitions;
+  end loop;
+end $$;

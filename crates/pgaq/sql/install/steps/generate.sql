@@ -1,0 +1,15 @@
+-- Brings what is generated in line with the definitions just loaded. Without `every_copy` it makes
+-- one member of each family, which is all that a trial load needs.
+create function pgaq_private.installer_generate(every_copy boolean) returns void
+language plpgsql as $$
+begin
+  perform pgaq_private.register_table('default', 'jsonb', null)
+  where not exists (select from pgaq_private.queue_tables);
+
+  perform pgaq_private.copy_store_functions(id) from pgaq_private.queue_tables
+  where id <> 1 and every_copy;
+  perform pgaq_private.generate_branches();
+  perform pgaq_private.generate_ring_functions(r) from pgaq_private.rings r
+  where every_copy or r.id = (select min(id) from pgaq_private.rings);
+  perform pgaq_private.generate_ring_branches();
+end $$;
