@@ -3,6 +3,13 @@
 set client_min_messages = warning;
 create extension if not exists plpgsql_check;
 
+-- The models of a ring's functions name tables that only a ring's own copies have.
+create table pgaq_store.rN_main_0 of pgaq_private.ring_entry;
+create table pgaq_store.rN_alternate_0 of pgaq_private.ring_entry;
+create table pgaq_store.rN_spill of pgaq_private.ring_entry;
+create table pgaq_store.rN_journal_0 (lane int, version bigint, unread int8multirange);
+create sequence pgaq_store.rN_switched;
+
 create temporary table findings as
 select p.oid::regproc as function, c.lineno as line, c.level, c.message
 from pg_proc p join pg_namespace n on n.oid = p.pronamespace join pg_language l on l.oid = p.prolang,

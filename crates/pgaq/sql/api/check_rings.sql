@@ -18,7 +18,7 @@ begin
       from generate_series(0, 5) segment, pgaq_private.ring_table(r.id, 'emptier', segment) s where to_regclass(s) is null
       union all
       select r.name, f, 'is a function that is missing; installing pgaq again restores it'
-      from pgaq_private.ring_functions() g, format('pgaq_store.r%s_%s', r.id, g.name) f where to_regproc(f) is null;
+      from pgaq_private.ring_entry_points() g, format('pgaq_store.r%s_%s', r.id, g.name) f where to_regproc(f) is null;
   end loop;
 end $$;
 comment on function pgaq.check_rings is 'How the tables of one ring, or of all, differ from what pgaq made; no row means sound';

@@ -50,6 +50,6 @@ begin
     pgaq_private.ring_counter(format('r%s_warned', q.id)))
   returning * into r;
   perform pgaq_private.ring_counter(format('r%s_emptier_%s', r.id, segment)) from generate_series(0, 5) segment;
-  perform pgaq_private.create_ring_tables(r), pgaq_private.generate_ring_functions(r), pgaq_private.generate_ring_branches();
+  perform pgaq_private.create_ring_tables(r), pgaq_private.copy_store_functions('r', r.id), pgaq_private.generate_entry_points('r');
   perform pgaq_private.ring_add_reader(q, pgaq_private.consumer_named(q, null)) where not q.multiple_consumers;
 end $$;

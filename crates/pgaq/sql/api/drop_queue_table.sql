@@ -3,7 +3,6 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   t pgaq_private.queue_tables;
   q pgaq_private.queues;
-  copy regprocedure;
 begin
   perform pgaq_private.require_owner('drop a queue table');
   perform pgaq_private.lock_catalog();
@@ -25,12 +24,6 @@ begin
   end loop;
 
   delete from pgaq_private.queue_tables where id = t.id;
-  perform pgaq_private.generate_branches();
-  for copy in
-    select oid from pg_proc where pronamespace = 'pgaq_store'::regnamespace and starts_with(proname, format('t%s_', t.id))
-  loop
-    execute format('drop function %s', copy);
-  end loop;
-  execute format('drop table pgaq_store.t%1$s_deliveries, pgaq_store.t%1$s_bodies', t.id);
+  perform pgaq_private.drop_table_store(t.id);
 end $$;
 comment on function pgaq.drop_queue_table is 'Drops a queue table and its exception queue; with force, its queues too';

@@ -1,12 +1,46 @@
--- Static SQL is a third faster than EXECUTE, so each queue table has its own copy of the
--- functions in store/table. There, pgaq_store.NAME stands for the table's own object: the
--- installer loads that folder as pgaq_store.t1_NAME, and the generator copies it for the others.
+-- Static SQL is a third faster than EXECUTE, so each queue table and each ring has its own copy of
+-- the functions that touch its tables. store/generate makes the copies from these models:
 --
--- Everywhere else, pgaq_store.NAME is one of these entry points. It is generated, and calls the
--- copy that belongs to its first argument: a queue `q`, or a `table_id`.
+--   store/table        There, pgaq_store.NAME stands for the table's own object. The installer
+--                      loads that folder as pgaq_store.t1_NAME, and table 2 gets t2_NAME.
+--   store/ring/model   These are named pgaq_store.rN_NAME, and ring 7 gets r7_NAME.
 --
--- Queue tables are often analysed while empty. So an entry point that `reads` them keeps the
--- planner to indexes, and to plans that are made once. One that only `inserts` need not.
+-- Everywhere else, pgaq_store.NAME is one of the entry points that are listed here. It is
+-- generated, and calls the copy that belongs to its first argument: a queue `q`, a `table_id` or
+-- a `ring_id`.
+
+-- The settings that an entry point runs with, for each word in the lists' second column.
+create or replace function pgaq_private.store_planner_settings(planner text)
+returns text[] language sql immutable as $$
+  select case planner
+    -- The tables are often analysed while empty. So the planner is kept to indexes, and to plans
+    -- that are made once.
+    when 'reads' then array[
+      'enable_seqscan = off', 'enable_bitmapscan = off', 'jit = off',
+      'plan_cache_mode = force_generic_plan']
+    -- The same, and the order must come from the index too, so that LIMIT ends the scan.
+    when 'reads_in_order' then array[
+      'enable_seqscan = off', 'enable_bitmapscan = off', 'jit = off',
+      'plan_cache_mode = force_generic_plan', 'enable_sort = off']
+    -- An insert has one plan only. If it takes a `table_id`, its entry point is inlined, provided
+    -- that each argument is cheap and not volatile. So pass it variables, not calls or subqueries.
+    when 'inserts' then '{}'
+    -- Its only caller has made the settings already.
+    when 'inherits' then '{}'
+  end
+$$;
+
+-- The entry points of rings.
+create or replace function pgaq_private.ring_entry_points()
+returns table (name text, planner text) language sql immutable as $$
+  values
+    ('write_one', 'inserts'),
+    ('read_segment', 'reads_in_order'),
+    ('read_journal', 'inherits'),
+    ('write_journal', 'inserts')
+$$;
+
+-- The entry points of queue tables.
 create or replace function pgaq_private.store_entry_points()
 returns table (name text, planner text) language sql immutable as $$
   values

@@ -7,9 +7,7 @@ declare
 begin
   insert into pgaq_private.queue_tables (name, payload_type) values (name, payload_type) returning id into made;
   if made <> 1 then  -- the default table is made by a migration
-    perform pgaq_private.create_storage(made, tablespace);
-    perform pgaq_private.copy_store_functions(made);
-    perform pgaq_private.generate_branches();
+    perform pgaq_private.create_table_store(made, tablespace);
   end if;
   exceptions := pgaq_private.register_queue(name || '_exceptions', 'exception', made, false);
   update pgaq_private.queue_tables set exception_queue_id = exceptions.id where id = made;

@@ -6,10 +6,10 @@ begin
   perform pgaq_private.register_table('default', 'jsonb', null)
   where not exists (select from pgaq_private.queue_tables);
 
-  perform pgaq_private.copy_store_functions(id) from pgaq_private.queue_tables
+  perform pgaq_private.copy_store_functions('t', id) from pgaq_private.queue_tables
   where id <> 1 and every_copy;
-  perform pgaq_private.generate_branches();
-  perform pgaq_private.generate_ring_functions(r) from pgaq_private.rings r
-  where every_copy or r.id = (select min(id) from pgaq_private.rings);
-  perform pgaq_private.generate_ring_branches();
+  perform pgaq_private.copy_store_functions('r', id) from pgaq_private.rings
+  where every_copy or id = (select min(id) from pgaq_private.rings);
+  perform pgaq_private.generate_entry_points('t');
+  perform pgaq_private.generate_entry_points('r');
 end $$;

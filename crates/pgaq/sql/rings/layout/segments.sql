@@ -71,3 +71,6 @@ create or replace function pgaq_private.ring_segment_is_open(ring_id int, segmen
 language sql as $$
   select pg_try_advisory_xact_lock_shared(pgaq_private.lock_class('segment_write'), ring_id * 6 + segment) or pgaq_private.outwait_emptier(ring_id, segment)
 $$;
+
+create or replace function pgaq_private.ring_segment_count() returns int
+language sql immutable as $$ select 6 $$;

@@ -7,11 +7,10 @@ begin
   perform pg_advisory_xact_lock(pgaq_private.lock_class('ring'), q.id);
   perform pgaq_private.ring_drop_reader(lane) from pgaq_private.ring_readers where ring_id = q.id;
   delete from pgaq_private.rings where id = q.id returning * into r;
-  perform pgaq_private.generate_ring_branches();
+  perform pgaq_private.drop_store_functions('r', r.id);
   -- IF EXISTS, so that a damaged ring can be dropped.
-  execute format('drop table if exists %1$s; drop function if exists %4$s; '
+  execute format('drop table if exists %1$s; '
     'drop sequence if exists pgaq_store.r%2$s_allowance, pgaq_store.r%2$s_switched, pgaq_store.r%2$s_warned, %3$s',
     (select string_agg(relation, ', ') from pgaq_private.ring_parts(r)), r.id,
-    (select string_agg(pgaq_private.ring_table(r.id, 'emptier', segment), ', ') from generate_series(0, 5) segment),
-    (select string_agg(format('pgaq_store.r%s_%s', r.id, name), ', ') from pgaq_private.ring_functions()));
+    (select string_agg(pgaq_private.ring_table(r.id, 'emptier', segment), ', ') from generate_series(0, 5) segment));
 end $$;

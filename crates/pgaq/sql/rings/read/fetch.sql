@@ -14,9 +14,9 @@ begin
     piece := pgaq_private.ring_first_piece(r.segment_size, positions);
     segment := pgaq_private.ring_segment_to_read(r.id, pgaq_private.ring_segment(r.segment_size, lower(piece)));
     if cardinality(fetched) = 0 then  -- saves a copy
-      fetched := pgaq_private.ring_read_segment(r.id, segment, piece, lane, batch_size, id, correlation);
+      fetched := pgaq_store.read_segment(r.id, segment, piece, lane, batch_size, id, correlation);
     else
-      fetched := fetched || pgaq_private.ring_read_segment(r.id, segment, piece, lane, batch_size - cardinality(fetched), id, correlation);
+      fetched := fetched || pgaq_store.read_segment(r.id, segment, piece, lane, batch_size - cardinality(fetched), id, correlation);
     end if;
     positions := positions - piece;
   end loop;

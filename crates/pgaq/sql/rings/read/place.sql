@@ -9,7 +9,7 @@ begin
   if not found then
     raise exception 'ring "%" has lost this reader', r.name using errcode = 'AQ013', hint = 'Add it with pgaq.subscribe.';
   elsif pg_try_advisory_xact_lock_shared(pgaq_private.lock_class('segment_journal'), r.id * 6 + reader.journal) then
-    return pgaq_private.ring_read_journal(r.id, reader);
+    return pgaq_store.read_journal(r.id, reader);
   end if;
   return reader;
 end $$;
@@ -48,7 +48,7 @@ begin
   reader.version := reader.version + 1;
   reader.unread := place;
   if segment = reader.journal then
-    reader := pgaq_private.ring_write_journal(r.id, reader);
+    reader := pgaq_store.write_journal(r.id, reader);
   else
     reader.journal := segment;
     update pgaq_private.ring_readers set version = reader.version, journal = segment, unread = place where lane = reader.lane;

@@ -27,7 +27,7 @@ $$;
 -- The short way in. It gives null for anything unusual, which pgaq_private.ring_put then sees to.
 create or replace function pgaq_private.ring_put_one(ring_id int, payload jsonb, priority int, correlation text, headers jsonb)
 returns bigint language sql as $$
-  select case when priority = 0 then pgaq_private.ring_write_one(ring_id, payload, null, correlation, headers, null, null) end
+  select case when priority = 0 then pgaq_store.write_one(ring_id, payload, null, correlation, headers, null, null) end
 $$;
 
 -- A message whose id is null is a duplicate, and is left out.
@@ -47,7 +47,7 @@ begin
     perform pgaq_gate.deadline(q.name, wait);  -- a bad wait is refused whether or not it is needed
   end if;
   if size = 1 and cardinality(ids) = 1 and (pgaq_private.unfit_for_ring(first), first.original_id, first.original_queue) is null
-    and pgaq_private.ring_write_one(q.id, first.payload, first.bytes, first.correlation, first.headers, ids[1], wait) is not null
+    and pgaq_store.write_one(q.id, first.payload, first.bytes, first.correlation, first.headers, ids[1], wait) is not null
   then
     perform pgaq_private.wake(q.id);
     return;
