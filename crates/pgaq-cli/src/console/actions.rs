@@ -9,15 +9,21 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::State;
+use super::app::State;
 use super::database::Database;
 use super::figures::Count;
 use super::link::Link;
-use super::pages::route::SCHEDULE;
-use super::pages::{Frame, render};
+use super::frame::Frame;
+use super::render::render;
 use super::problem::{Params, Problem};
 
 const ROUTE: &str = "select * from pgaq.propagations where queue = $1 and name = $2";
+
+// Of the schedules that cover a route, the narrowest counts.
+pub const SCHEDULE: &str = "
+    select s.* from pgaq.propagations r join pgaq.propagation_schedules s on s.queue = r.queue and s.link is not distinct from r.link
+    where r.queue = $1 and r.name = $2 and coalesce(s.to_queue = r.to_queue, true) and (s.to_consumer is null or s.to_consumer = r.to_consumer)
+    order by s.to_consumer is null, s.to_queue is null limit 1";
 
 #[derive(Clone, Copy, Debug, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

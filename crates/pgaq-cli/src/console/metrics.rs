@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
-use super::State;
+use super::app::State;
 use super::reading::Reading;
 
 const ROUTE_STATES: [&str; 5] = ["running", "waiting", "failing", "diverged", "disabled"];

@@ -4,17 +4,22 @@
 //! drawn from the latest reading; only a search or an action asks the database anything more.
 
 mod actions;
+mod admission;
+mod app;
 mod chart;
 mod database;
 mod figures;
+mod frame;
 mod guard;
 mod history;
 mod layout;
 mod link;
 mod metrics;
+mod options;
 mod pages;
 mod problem;
 mod reading;
+mod render;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -29,36 +34,15 @@ use pgaq::Config;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::app::App;
 use self::database::Database;
 use self::guard::Guard;
+use self::options::DEFAULT_ADDRESS;
+pub use self::options::Options;
 use self::problem::Problem;
 
-const DEFAULT_ADDRESS: &str = "127.0.0.1:7878";
 /// How long open requests may take once the daemon is told to stop.
 const GRACE: Duration = Duration::from_secs(2);
-
-/// Where the console listens, and for whom.
-#[derive(Debug, Default, clap::Args)]
-#[command(next_help_heading = "Console")]
-pub struct Options {
-    /// Serve the console, /metrics and /healthz at HOST:PORT, or at a PORT of 127.0.0.1
-    #[arg(long, value_name = "ADDR", env = "PGAQ_LISTEN", num_args = 0..=1, default_missing_value = DEFAULT_ADDRESS)]
-    pub listen: Option<String>,
-    /// Ask for this secret of 16 characters or more; needed on any address but loopback
-    #[arg(long, env = "PGAQ_TOKEN", hide_env_values = true)]
-    pub token: Option<String>,
-    /// Offer no actions, and refuse them
-    #[arg(long, env = "PGAQ_READ_ONLY", value_parser = clap::builder::BoolishValueParser::new())]
-    pub read_only: bool,
-    /// A host name by which the console is reached; may be repeated
-    #[arg(
-        long,
-        value_name = "NAME",
-        env = "PGAQ_ALLOW_HOST",
-        value_delimiter = ','
-    )]
-    pub allow_host: Vec<String>,
-}
 
 /// A console that has its port, and does not answer yet.
 pub struct Console {
@@ -66,15 +50,6 @@ pub struct Console {
     address: SocketAddr,
     app: Arc<App>,
 }
-
-/// What every request sees.
-struct App {
-    databases: Vec<Arc<Database>>,
-    guard: Guard,
-    read_only: bool,
-}
-
-type State = axum::extract::State<Arc<App>>;
 
 impl Console {
     /// Takes the port, if the options ask for a console.
@@ -122,27 +97,6 @@ impl Console {
     }
 }
 
-impl App {
-    /// The database that a URL names; the first, if it names none.
-    fn database(&self, label: Option<&str>) -> Result<&Arc<Database>, Problem> {
-        let found = self
-            .databases
-            .iter()
-            .find(|database| label.is_none_or(|label| database.label == label));
-        found.ok_or_else(|| Problem::not_found("This daemon serves no database of that name."))
-    }
-
-    /// Every database, with its latest reading.
-    async fn statuses(&self) -> Vec<(&Database, Arc<database::Status>)> {
-        join_all(
-            self.databases
-                .iter()
-                .map(async |database| (&**database, database.status().await)),
-        )
-        .await
-    }
-}
-
 async fn resolve(listen: &str) -> Result<SocketAddr> {
     if let Ok(port) = listen.trim_start_matches(':').parse() {
         return Ok((Ipv4Addr::LOCALHOST, port).into());
@@ -171,10 +125,10 @@ fn router(app: Arc<App>) -> Router {
         .fallback(async || Problem::not_found("There is no such page."))
         .layer(middleware::from_fn_with_state(
             app.clone(),
-            guard::require_token,
+            admission::require_token,
         ))
         .route("/healthz", get(metrics::healthz))
-        .route("/login", post(guard::log_in))
+        .route("/login", post(admission::log_in))
         .route(
             "/console.css",
             asset(
@@ -195,7 +149,7 @@ fn router(app: Arc<App>) -> Router {
         )
         .layer(middleware::from_fn_with_state(
             app.clone(),
-            guard::require_own_site,
+            admission::require_own_site,
         ))
         .with_state(app)
 }

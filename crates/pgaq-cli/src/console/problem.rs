@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use tokio_postgres::error::DbError;
 
-use super::pages::render;
+use super::render::render;
 use crate::doctor::Finding;
 use crate::failure::from_server;
 

@@ -3,8 +3,10 @@
 use askama::Template;
 use axum::response::Response;
 
-use super::{Alert, Frame, render};
-use crate::console::State;
+use super::{Alert};
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
 
 #[derive(Template)]
 #[template(path = "health.html")]

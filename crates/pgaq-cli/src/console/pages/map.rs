@@ -8,8 +8,9 @@ use pgaq::Config;
 use serde::Deserialize;
 
 use super::queue::rate_of;
-use super::{Frame, render};
-use crate::console::State;
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
 use crate::console::database::{Database, place_of};
 use crate::console::figures::{brief, clip};
 use crate::console::layout::arrange;

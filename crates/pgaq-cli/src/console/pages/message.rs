@@ -5,8 +5,10 @@ use axum::response::Response;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Fact, Frame, facts, render};
-use crate::console::State;
+use super::{Fact, facts};
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
 use crate::console::figures::{Count, Moment, clip};
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};

@@ -10,37 +10,11 @@ pub mod route;
 
 use std::sync::Arc;
 
-use askama::Template;
-use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
-
-use super::App;
 use super::database::{Database, Status};
 use super::link::Link;
 use super::problem::Problem;
 use super::reading::Reading;
 use crate::doctor::Finding;
-
-/// What surrounds every page.
-pub struct Frame {
-    pub title: String,
-    pub section: &'static str,
-    pub read_only: bool,
-    several_databases: bool,
-    pub notice: Option<String>,
-}
-
-impl Frame {
-    pub fn new(app: &App, title: &str, section: &'static str) -> Self {
-        Self {
-            title: title.to_owned(),
-            section,
-            read_only: app.read_only,
-            several_databases: app.databases.len() > 1,
-            notice: None,
-        }
-    }
-}
 
 /// A named value in a list of details.
 type Fact = (&'static str, String);
@@ -117,9 +91,3 @@ fn readable(status: &Status) -> Result<&Reading, Problem> {
     status.reading.as_ref().map_err(Problem::from)
 }
 
-pub fn render(page: &impl Template) -> Response {
-    match page.render() {
-        Ok(html) => Html(html).into_response(),
-        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
-    }
-}

@@ -6,8 +6,10 @@ use askama::Template;
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::{Alert, Frame, render};
-use crate::console::State;
+use super::{Alert};
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
 use crate::console::chart::Chart;
 use crate::console::figures::brief;
 use crate::console::history::Subject;

@@ -6,8 +6,10 @@ use axum::response::Response;
 use serde::Deserialize;
 
 use super::message_list::{MessageList, Search};
-use super::{Alert, Fact, Frame, facts, readable, render, status_with};
-use crate::console::State;
+use super::{Alert, Fact, facts, readable, status_with};
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
 use crate::console::actions::{Action, notice};
 use crate::console::chart::Chart;
 use crate::console::figures::{Count, brief};

@@ -5,21 +5,17 @@ use axum::response::Response;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Alert, Fact, Frame, facts, readable, render, status_with};
-use crate::console::State;
-use crate::console::actions::{Action, notice};
+use super::{Alert, Fact, facts, readable, status_with};
+use crate::console::frame::Frame;
+use crate::console::render::render;
+use crate::console::app::State;
+use crate::console::actions::{Action, SCHEDULE, notice};
 use crate::console::chart::Chart;
 use crate::console::figures::{Count, Moment};
 use crate::console::history::Subject;
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
 use crate::console::reading::{Counts, Route};
-
-// Of the schedules that cover a route, the narrowest counts.
-pub const SCHEDULE: &str = "
-    select s.* from pgaq.propagations r join pgaq.propagation_schedules s on s.queue = r.queue and s.link is not distinct from r.link
-    where r.queue = $1 and r.name = $2 and coalesce(s.to_queue = r.to_queue, true) and (s.to_consumer is null or s.to_consumer = r.to_consumer)
-    order by s.to_consumer is null, s.to_queue is null limit 1";
 
 #[derive(Deserialize)]
 pub struct Wanted {
