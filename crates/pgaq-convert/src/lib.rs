@@ -11,6 +11,7 @@
 //! It is no general PL/SQL translator. What it cannot convert, or cannot convert with the same
 //! meaning, it reports with a line and a remedy and leaves as a comment.
 
+mod conversion;
 mod diagnostic;
 mod model;
 mod options;
@@ -18,25 +19,9 @@ mod plsql;
 mod read;
 mod script;
 
+pub use conversion::Conversion;
 pub use diagnostic::{Diagnostic, Severity};
 pub use options::{InvalidLink, Link, Options};
-
-/// A converted script.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Conversion {
-    /// The script for psql, with LF line ends.
-    pub script: String,
-    /// The findings, by line.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl Conversion {
-    /// Whether every statement was converted.
-    pub fn is_complete(&self) -> bool {
-        (self.diagnostics.iter()).all(|found| found.severity < Severity::Error)
-    }
-}
 
 /// Converts a SQL*Plus script, a piece of PL/SQL, or what ora2pg made of either.
 pub fn convert(source: &str, options: &Options) -> Conversion {

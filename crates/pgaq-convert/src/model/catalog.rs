@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::effect::Effect;
+use super::layer;
+use super::signature::{Parameter, Routine};
 use super::types::Type;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,23 +17,6 @@ pub(crate) struct Catalog {
     pub schemas: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Routine {
-    pub parameters: Vec<Parameter>,
-    /// `None` for a procedure.
-    pub returns: Option<Type>,
-    pub effect: Effect,
-    /// It was cut from a package, whose name its callers may still put in front.
-    pub bare: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Parameter {
-    pub name: String,
-    pub ty: Type,
-    pub out: bool,
-}
-
 impl Catalog {
     pub fn field(&self, of: &Type, name: &str) -> Option<Type> {
         let Type::Object(record) = of else {
@@ -40,7 +24,7 @@ impl Catalog {
         };
         match self.records.get(record) {
             Some(fields) => Some(fields.iter().find(|field| field.name == name)?.ty.clone()),
-            None => super::layer::field(record, name),
+            None => layer::field(record, name),
         }
     }
 
@@ -51,7 +35,7 @@ impl Catalog {
         match types.next() {
             Some(first) if types.all(|other| other == first) => first.clone(),
             Some(_) => Type::Unknown,
-            None => super::layer::view_column(name),
+            None => layer::view_column(name),
         }
     }
 }

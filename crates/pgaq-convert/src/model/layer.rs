@@ -1,6 +1,6 @@
 //! What the converter needs to know of the Oracle layer in the database.
 
-use super::catalog::{Parameter, Routine};
+use super::signature::{Parameter, Routine};
 use super::effect::{Effect, NO_MESSAGE, Raised};
 use super::types::Type;
 

@@ -4,4 +4,5 @@ pub(crate) mod catalog;
 pub(crate) mod effect;
 pub(crate) mod errors;
 pub(crate) mod layer;
+pub(crate) mod signature;
 pub(crate) mod types;

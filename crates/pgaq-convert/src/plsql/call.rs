@@ -2,7 +2,7 @@
 
 use super::expression::Value;
 use super::{Local, Rewriter};
-use crate::model::catalog::{Parameter, Routine};
+use crate::model::signature::{Parameter, Routine};
 use crate::model::effect::Effect;
 use crate::model::layer;
 use crate::model::types::Type;

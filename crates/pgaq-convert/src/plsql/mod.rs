@@ -20,8 +20,7 @@ mod statement;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::Diagnostic;
-use crate::diagnostic::ORA2PG;
+use crate::diagnostic::{Diagnostic, ORA2PG};
 use crate::model::catalog::Catalog;
 use crate::model::effect::{Effect, Errors};
 use crate::model::types::Type;
@@ -41,6 +40,10 @@ enum Local {
 /// SQL*Plus's bind variables.
 pub(crate) type Binds = BTreeMap<String, Type>;
 
+/// Converts the statement in the string of an `EXECUTE IMMEDIATE`, and says whether it is DDL.
+/// Such a string is a script of its own, so the converter of scripts supplies this.
+pub(crate) type Embedded = fn(&str, &mut Catalog) -> Option<(String, bool)>;
+
 pub(crate) struct Rewriter<'a> {
     pub code: Code,
     pub catalog: &'a mut Catalog,
@@ -50,6 +53,7 @@ pub(crate) struct Rewriter<'a> {
     /// The unit has been through ora2pg, so its types and some statements are PostgreSQL's.
     pub from_ora2pg: bool,
     binds: &'a Binds,
+    embedded: Embedded,
     used_binds: BTreeSet<String>,
     scopes: Vec<BTreeMap<String, Local>>,
     /// The routine's name; empty in an anonymous block.
@@ -67,7 +71,7 @@ pub(crate) struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(code: Code, catalog: &'a mut Catalog, binds: &'a Binds) -> Self {
+    pub fn new(code: Code, catalog: &'a mut Catalog, binds: &'a Binds, embedded: Embedded) -> Self {
         Self {
             code,
             catalog,
@@ -75,6 +79,7 @@ impl<'a> Rewriter<'a> {
             effect: Effect::default(),
             from_ora2pg: false,
             binds,
+            embedded,
             used_binds: BTreeSet::new(),
             scopes: Vec::new(),
             routine: String::new(),

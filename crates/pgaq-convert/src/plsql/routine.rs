@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Rewriter;
-use crate::Diagnostic;
-use crate::model::catalog::{Parameter, Routine};
+use crate::diagnostic::Diagnostic;
+use crate::model::signature::{Parameter, Routine};
 use crate::model::effect::Effect;
 use crate::model::types::Type;
 use crate::read::code::Span;

@@ -170,7 +170,7 @@ impl Rewriter<'_> {
             return;
         }
         let text = self.code.string(at + 2).filter(|_| span.len() == 3);
-        match text.and_then(|text| crate::script::embedded(&text, self.catalog)) {
+        match text.and_then(|text| (self.embedded)(&text, self.catalog)) {
             Some((sql, defines)) => {
                 self.code.remove(at + 1..at + 2);
                 self.code.set(at + 2, &literal(&sql));

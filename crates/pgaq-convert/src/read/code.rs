@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::token::{Kind, Token};
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 /// Tokens by index.
 pub(crate) type Span = Range<usize>;

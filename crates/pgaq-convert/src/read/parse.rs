@@ -3,8 +3,7 @@
 use super::code::{Code, MAX_DEPTH, Span};
 use super::syntax::{Arm, Block, Handler, Shape, Statement};
 use super::token::Kind;
-use crate::Diagnostic;
-use crate::diagnostic::ORA2PG;
+use crate::diagnostic::{Diagnostic, ORA2PG};
 
 type Parsed<T> = Result<T, Diagnostic>;
 

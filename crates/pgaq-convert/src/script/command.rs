@@ -1,8 +1,9 @@
 //! SQL*Plus's own commands.
 
 use super::transaction::Role;
-use super::{Script, commented};
-use crate::Diagnostic;
+use super::Script;
+use super::comment::commented;
+use crate::diagnostic::Diagnostic;
 use crate::model::types::scalar;
 use crate::read::code::Code;
 use crate::read::token::{Lexer, Token};

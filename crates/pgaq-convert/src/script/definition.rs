@@ -1,10 +1,15 @@
 //! Types and tables.
 
-use super::sql::name;
-use crate::model::catalog::Parameter;
+use crate::model::signature::Parameter;
 use crate::model::types::Type;
 use crate::plsql::Rewriter;
 use crate::read::code::Span;
+
+/// Rewrites the name at `at`; gives it and its end.
+pub(super) fn name(rewriter: &mut Rewriter, at: usize) -> (String, usize) {
+    let end = rewriter.code.path_end(at);
+    (rewriter.defined_name(at..end), end)
+}
 
 pub(super) fn create_type(rewriter: &mut Rewriter, keyword: usize, redefines: bool) {
     let (type_name, after) = name(rewriter, keyword + 1);

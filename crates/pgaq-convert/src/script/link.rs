@@ -1,8 +1,9 @@
 //! Statements about the database as a whole: links, users, grants and settings.
 
 use super::transaction::Role;
-use super::{Script, commented};
-use crate::Diagnostic;
+use super::Script;
+use super::comment::commented;
+use crate::diagnostic::Diagnostic;
 use crate::read::code::{Code, literal};
 
 type Outcome = Result<(String, Role), Diagnostic>;

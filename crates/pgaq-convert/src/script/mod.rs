@@ -1,6 +1,7 @@
 //! Converts a script unit by unit.
 
 mod command;
+mod comment;
 mod definition;
 mod link;
 mod sql;
@@ -8,14 +9,16 @@ mod transaction;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use self::comment::{commented, without_passwords};
 use self::transaction::{Piece, Role};
-use crate::diagnostic::ORA2PG;
+use crate::diagnostic::{Diagnostic, ORA2PG, Severity};
 use crate::model::catalog::Catalog;
 use crate::plsql::{Binds, Rewriter};
 use crate::read::code::{Code, portable_gap};
 use crate::read::split::{CREATE_OPTIONS, Form, Unit, split};
 use crate::read::token::{Kind, Token};
-use crate::{Conversion, Diagnostic, Options, Severity};
+use crate::conversion::Conversion;
+use crate::options::Options;
 
 /// A routine may call one that is defined after it, so each pass starts from what the last one
 /// learnt. Nearly always the second learns nothing new.
@@ -58,7 +61,7 @@ fn normalized(source: &str) -> String {
 
 /// The one SQL statement in the string of an `EXECUTE IMMEDIATE`, if it converts, and whether
 /// it is DDL.
-pub(crate) fn embedded(text: &str, catalog: &mut Catalog) -> Option<(String, bool)> {
+fn embedded(text: &str, catalog: &mut Catalog) -> Option<(String, bool)> {
     let (units, _) = split(text);
     let [
         unit @ Unit {
@@ -193,7 +196,7 @@ impl<'a> Script<'a> {
             return converted;
         }
         let redefines = self.redefines(&code, object);
-        let mut rewriter = Rewriter::new(code, self.catalog, &self.binds);
+        let mut rewriter = Rewriter::new(code, self.catalog, &self.binds, embedded);
         let role = match (&unit.form, rewriter.code.key(object)) {
             (Form::Execute, _) => rewriter.execute_command(1).map(Role::of),
             (Form::Sql, "call") => rewriter.execute_command(0).map(Role::of),
@@ -257,37 +260,6 @@ fn not_a_routine(kind: &str, line: usize) -> Diagnostic {
         format!("{what} is not converted"),
         &format!("{remedy}{ORA2PG}"),
     )
-}
-
-/// `text` with each of its lines as a comment.
-fn commented(text: &str) -> String {
-    let lines: Vec<String> = text.lines().map(|line| format!("-- {line}")).collect();
-    lines
-        .iter()
-        .map(|line| line.trim_end())
-        .collect::<Vec<_>>()
-        .join("\n")
-        + "\n"
-}
-
-/// The tokens as they were written, but for what follows `IDENTIFIED BY`.
-fn without_passwords(tokens: &[Token]) -> String {
-    let mut text = String::new();
-    let (mut secret, mut previous) = (false, "");
-    for (n, token) in tokens.iter().enumerate() {
-        // A password that is not quoted runs to the next space.
-        secret &= token.key != ";" && (token.gap.is_empty() || matches!(previous, "by" | "values"));
-        text += if n == 0 { "" } else { &token.gap };
-        let quotes_one = token.kind != Kind::Word && token.key.contains("identified");
-        text += if secret || quotes_one {
-            "***"
-        } else {
-            &token.text
-        };
-        secret |= previous == "identified" && token.key == "by";
-        previous = &token.key;
-    }
-    text
 }
 
 /// The pieces in their layout. One that must end its line ends with a line break.

@@ -1,6 +1,6 @@
 //! SQL statements outside blocks.
 
-use super::definition;
+use super::definition::{self, name};
 use super::transaction::Role;
 use crate::plsql::Rewriter;
 
@@ -61,12 +61,6 @@ pub(super) fn statement(rewriter: &mut Rewriter, object: usize, redefines: bool)
         ),
     }
     Role::Definition
-}
-
-/// Rewrites the name at `at`; gives it and its end.
-pub(super) fn name(rewriter: &mut Rewriter, at: usize) -> (String, usize) {
-    let end = rewriter.code.path_end(at);
-    (rewriter.defined_name(at..end), end)
 }
 
 fn sequence(rewriter: &mut Rewriter, object: usize) {

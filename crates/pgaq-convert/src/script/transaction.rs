@@ -4,7 +4,8 @@
 //! a block that commits must not run inside a transaction. So the work in front of each `COMMIT`
 //! or `ROLLBACK` gets a `BEGIN`, and the rest commits as it goes.
 
-use crate::Diagnostic;
+use super::comment::commented;
+use crate::diagnostic::Diagnostic;
 use crate::model::effect::Effect;
 
 /// What a unit means to the transaction.
@@ -87,7 +88,7 @@ pub(super) fn bracket(pieces: &mut [Piece], diagnostics: &mut Vec<Diagnostic>) {
             (Role::Commit | Role::Rollback, None) => {
                 let text = &pieces[at].text;
                 let (statement, quit) = text.split_at(text.find("\\quit").unwrap_or(text.len()));
-                pieces[at].text = super::commented(statement) + quit;
+                pieces[at].text = commented(statement) + quit;
             }
             (_, Some(first)) if has_savepoint => {
                 begin(&mut pieces[first..at]);
