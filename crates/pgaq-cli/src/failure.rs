@@ -48,7 +48,8 @@ fn explain(error: &anyhow::Error) {
     let (sqlstate, detail, hint) = match (server, library) {
         (Some(server), _) => {
             add(&mut line, server.message());
-            (Some(server.code().code()), server.detail(), server.hint())
+            let hint = library.map_or(server.hint(), pgaq::Error::hint);
+            (Some(server.code().code()), server.detail(), hint)
         }
         (None, Some(library)) => (library.sqlstate(), None, library.hint()),
         (None, None) => (None, None, None),

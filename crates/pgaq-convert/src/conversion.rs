@@ -18,4 +18,3 @@ impl Conversion {
         (self.diagnostics.iter()).all(|found| found.severity < Severity::Error)
     }
 }
-

@@ -1,7 +1,9 @@
 use std::error::Error as StdError;
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 
 use deadpool_postgres::PoolError;
+use tokio_postgres::error::DbError;
 
 use crate::connect::ConnectError;
 
@@ -10,6 +12,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Its text is one complete sentence, which may be in the server's language:
 /// decide by [`kind`](Self::kind) or [`sqlstate`](Self::sqlstate).
+///
+/// Its [`source`](StdError::source) is the error that it was made from. If the server refused a
+/// statement of tokio-postgres or `postgres`, that is a [`DbError`], with every field that the
+/// server sent.
 #[derive(Debug)]
 pub struct Error(Box<Inner>);
 
@@ -18,8 +24,11 @@ struct Inner {
     kind: ErrorKind,
     message: String,
     sqlstate: Option<String>,
+    detail: Option<String>,
     hint: Option<String>,
     transient: bool,
+    /// It is only ever read, so it need not keep an `Error` from crossing `catch_unwind`.
+    source: AssertUnwindSafe<Option<Box<dyn StdError + Send + Sync>>>,
 }
 
 /// The causes that a program may want to tell apart.
@@ -68,6 +77,19 @@ impl ErrorKind {
     }
 }
 
+/// The server's setting that can end a statement or a connection with this SQLSTATE. The server's
+/// own text may be in any language, and does not spell it.
+pub(crate) fn timeout_setting(sqlstate: &str) -> Option<&'static str> {
+    match sqlstate {
+        "25P03" => Some("idle_in_transaction_session_timeout"),
+        "25P04" => Some("transaction_timeout"),
+        "55P03" => Some("lock_timeout"),
+        "57014" => Some("statement_timeout"),
+        "57P05" => Some("idle_session_timeout"),
+        _ => None,
+    }
+}
+
 impl Error {
     /// An error that did not come from the server.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -75,13 +97,15 @@ impl Error {
             kind,
             message: message.into(),
             sqlstate: None,
+            detail: None,
             hint: None,
             transient: kind == ErrorKind::Connection,
+            source: AssertUnwindSafe(None),
         }))
     }
 
-    /// An error that the server raised.
-    pub(crate) fn from_server(sqlstate: &str, message: &str, hint: Option<&str>) -> Self {
+    /// An error that the server raised. The SQLSTATE decides its kind, and whether it is transient.
+    pub fn from_server(sqlstate: &str, message: &str, hint: Option<&str>) -> Self {
         let mut error = Self::new(ErrorKind::of(sqlstate), message);
         // Rolled back, out of resources, a lock not had, cancelled, or a primary that stepped down.
         error.0.transient |= ["40", "53", "55P03", "57014", "25006", "25P03", "25P04"]
@@ -99,6 +123,20 @@ impl Error {
         self
     }
 
+    /// Adds the server's detail.
+    #[must_use]
+    pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
+        self.0.detail = Some(detail.into());
+        self
+    }
+
+    /// Keeps the error that this one was made from, as its [`source`](StdError::source).
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        self.0.source = AssertUnwindSafe(Some(source.into()));
+        self
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -107,6 +145,11 @@ impl Error {
     /// The server's code for the cause, such as `AQ001`.
     pub fn sqlstate(&self) -> Option<&str> {
         self.0.sqlstate.as_deref()
+    }
+
+    /// What the server added to its message, such as the value that broke a constraint.
+    pub fn detail(&self) -> Option<&str> {
+        self.0.detail.as_deref()
     }
 
     /// What the user can do about it.
@@ -126,12 +169,22 @@ impl fmt::Display for Error {
     }
 }
 
-impl StdError for Error {}
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+fn refused(refusal: &DbError) -> Error {
+    let error = Error::from_server(refusal.code().code(), refusal.message(), refusal.hint());
+    let error = refusal.detail().into_iter().fold(error, Error::with_detail);
+    error.with_source(refusal.clone())
+}
 
 impl From<&tokio_postgres::Error> for Error {
     fn from(error: &tokio_postgres::Error) -> Self {
         if let Some(refusal) = error.as_db_error() {
-            return Self::from_server(refusal.code().code(), refusal.message(), refusal.hint());
+            return refused(refusal);
         }
         // The driver's own text is only a category, such as "error communicating with the server".
         let (lost, message) = match error.source() {
@@ -149,7 +202,10 @@ impl From<&tokio_postgres::Error> for Error {
 
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
-        Self::from(&error)
+        match error.as_db_error() {
+            Some(refusal) => refused(refusal),
+            None => Self::from(&error).with_source(error),
+        }
     }
 }
 
@@ -158,7 +214,7 @@ impl From<ConnectError> for Error {
         let mut error = Self::new(ErrorKind::Connection, cause.to_string());
         error.0.sqlstate = cause.code().map(|code| code.code().to_owned());
         error.0.transient = cause.is_transient();
-        error
+        error.with_source(cause)
     }
 }
 
@@ -166,13 +222,13 @@ impl From<PoolError> for Error {
     fn from(error: PoolError) -> Self {
         match error {
             PoolError::Backend(error) => error.into(),
-            other => Self::new(ErrorKind::Connection, other.to_string()),
+            other => Self::new(ErrorKind::Connection, other.to_string()).with_source(other),
         }
     }
 }
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::new(ErrorKind::Payload, error.to_string())
+        Self::new(ErrorKind::Payload, error.to_string()).with_source(error)
     }
 }

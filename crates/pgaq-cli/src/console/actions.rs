@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use super::app::State;
 use super::database::Database;
 use super::figures::Count;
-use super::link::Link;
 use super::frame::Frame;
-use super::render::render;
+use super::link::Link;
 use super::problem::{Params, Problem};
+use super::render::render;
 
 const ROUTE: &str = "select * from pgaq.propagations where queue = $1 and name = $2";
 

@@ -37,4 +37,3 @@ impl App {
         .await
     }
 }
-

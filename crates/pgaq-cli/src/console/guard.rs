@@ -105,4 +105,3 @@ fn same(secret: &str, offered: &str) -> bool {
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
-

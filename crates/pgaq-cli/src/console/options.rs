@@ -24,4 +24,3 @@ pub struct Options {
     )]
     pub allow_host: Vec<String>,
 }
-

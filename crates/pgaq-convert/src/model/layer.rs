@@ -1,7 +1,7 @@
 //! What the converter needs to know of the Oracle layer in the database.
 
-use super::signature::{Parameter, Routine};
 use super::effect::{Effect, NO_MESSAGE, Raised};
+use super::signature::{Parameter, Routine};
 use super::types::Type;
 
 /// The schemas that stand for Oracle's packages.

@@ -19,4 +19,3 @@ pub(crate) struct Parameter {
     pub ty: Type,
     pub out: bool,
 }
-

@@ -2,9 +2,9 @@
 
 use super::expression::Value;
 use super::{Local, Rewriter};
-use crate::model::signature::{Parameter, Routine};
 use crate::model::effect::Effect;
 use crate::model::layer;
+use crate::model::signature::{Parameter, Routine};
 use crate::model::types::Type;
 use crate::read::code::Span;
 

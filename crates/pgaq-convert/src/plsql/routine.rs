@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Rewriter;
 use crate::diagnostic::Diagnostic;
-use crate::model::signature::{Parameter, Routine};
 use crate::model::effect::Effect;
+use crate::model::signature::{Parameter, Routine};
 use crate::model::types::Type;
 use crate::read::code::Span;
 use crate::read::parse;

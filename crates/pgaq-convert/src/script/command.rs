@@ -1,8 +1,8 @@
 //! SQL*Plus's own commands.
 
-use super::transaction::Role;
 use super::Script;
 use super::comment::commented;
+use super::transaction::Role;
 use crate::diagnostic::Diagnostic;
 use crate::model::types::scalar;
 use crate::read::code::Code;

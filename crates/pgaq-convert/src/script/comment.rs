@@ -32,4 +32,3 @@ pub(super) fn without_passwords(tokens: &[Token]) -> String {
     }
     text
 }
-

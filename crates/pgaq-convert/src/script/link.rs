@@ -1,8 +1,8 @@
 //! Statements about the database as a whole: links, users, grants and settings.
 
-use super::transaction::Role;
 use super::Script;
 use super::comment::commented;
+use super::transaction::Role;
 use crate::diagnostic::Diagnostic;
 use crate::read::code::{Code, literal};
 

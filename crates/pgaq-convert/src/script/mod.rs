@@ -11,14 +11,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::comment::{commented, without_passwords};
 use self::transaction::{Piece, Role};
+use crate::conversion::Conversion;
 use crate::diagnostic::{Diagnostic, ORA2PG, Severity};
 use crate::model::catalog::Catalog;
+use crate::options::Options;
 use crate::plsql::{Binds, Rewriter};
 use crate::read::code::{Code, portable_gap};
 use crate::read::split::{CREATE_OPTIONS, Form, Unit, split};
 use crate::read::token::{Kind, Token};
-use crate::conversion::Conversion;
-use crate::options::Options;
 
 /// A routine may call one that is defined after it, so each pass starts from what the last one
 /// learnt. Nearly always the second learns nothing new.

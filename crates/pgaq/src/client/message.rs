@@ -50,20 +50,13 @@ impl Message<Payload> {
         key, enqueued_at, expires_at, original_id, original_queue, group_id, receipt";
 
     pub(super) fn from_row(row: &Row) -> Result<Self> {
-        let json: Option<Json<Box<RawValue>>> = row.get(1, &Type::JSONB)?;
-        let payload = match (json, row.get(2, &Type::BYTEA)?) {
-            (Some(Json(json)), _) => Payload::Json(json),
-            (None, Some(bytes)) => Payload::Bytes(bytes),
-            (None, None) => Payload::Json(RawValue::NULL.to_owned()),
-        };
-        let headers: Option<Json<_>> = row.get(6, &Type::JSONB)?;
         Ok(Self {
             id: row.get(0, &Type::INT8)?,
-            payload,
+            payload: read_payload(row, 1, 2)?,
             attempt: row.get(3, &Type::INT4)?,
             priority: row.get(4, &Type::INT4)?,
             correlation: row.get(5, &Type::TEXT)?,
-            headers: headers.and_then(|Json(map)| map).unwrap_or_default(),
+            headers: read_headers(row, 6)?,
             key: row.get(7, &Type::TEXT)?,
             enqueued_at: row.get(8, &Type::TIMESTAMPTZ)?,
             expires_at: row.get(9, &Type::TIMESTAMPTZ)?,
@@ -80,7 +73,8 @@ impl Message<Payload> {
             let (id, wanted) = (self.id, std::any::type_name::<T>());
             let text = format!("the payload of message {id} is not a valid {wanted}: {cause}");
             let error = Error::new(cause.kind(), text);
-            cause.hint().into_iter().fold(error, Error::with_hint)
+            let error = cause.hint().into_iter().fold(error, Error::with_hint);
+            error.with_source(cause)
         })?;
         Ok(Message {
             id: self.id,
@@ -98,4 +92,19 @@ impl Message<Payload> {
             receipt: self.receipt.clone(),
         })
     }
+}
+
+/// A payload is in one of two columns, by its type.
+pub(super) fn read_payload(row: &Row, json: usize, bytes: usize) -> Result<Payload> {
+    let json: Option<Json<Box<RawValue>>> = row.get(json, &Type::JSONB)?;
+    Ok(match (json, row.get(bytes, &Type::BYTEA)?) {
+        (Some(Json(json)), _) => Payload::Json(json),
+        (None, Some(bytes)) => Payload::Bytes(bytes),
+        (None, None) => Payload::Json(RawValue::NULL.to_owned()),
+    })
+}
+
+pub(super) fn read_headers(row: &Row, column: usize) -> Result<Map<String, Value>> {
+    let headers: Option<Json<Option<_>>> = row.get(column, &Type::JSONB)?;
+    Ok(headers.and_then(|Json(map)| map).unwrap_or_default())
 }

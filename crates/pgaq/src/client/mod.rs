@@ -1,4 +1,4 @@
-//! Enqueue and dequeue inside your own transactions.
+//! Enqueue, dequeue and manage queues inside your own transactions.
 //!
 //! ```no_run
 //! # async fn example(client: &mut tokio_postgres::Client) -> pgaq::Result<()> {
@@ -16,28 +16,35 @@
 //! # }
 //! ```
 
+mod arguments;
+mod dead;
 mod dequeue;
 mod enqueue;
 mod executor;
 mod lease;
+mod manage;
 mod message;
 mod nack;
 mod new_message;
+mod options;
 mod payload;
 mod queue;
+mod ring;
 mod select;
-#[cfg(feature = "sqlx")]
-mod sqlx;
 
+pub use dead::DeadLetter;
 pub(crate) use dequeue::Take;
-pub(crate) use executor::{Driver, Param, Row};
 pub use executor::{Executor, InTransaction};
+pub use manage::{Direction, Privilege};
 pub use message::Message;
 pub use nack::{BoxError, Nack};
 pub use new_message::NewMessage;
+pub use options::{NewQueue, NewRing, QueueChanges, Redrive, RingChanges, Subscription};
 pub use payload::{Bytes, Decode, Encode, Payload};
 pub use queue::Queue;
 pub use select::Select;
+
+pub(crate) use crate::driver::{Driver, Param, Row};
 
 /// A duration as the text of an `interval`, rounded up so that none becomes zero.
 fn interval(duration: std::time::Duration) -> String {

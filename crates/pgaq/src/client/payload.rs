@@ -54,8 +54,9 @@ impl<T: DeserializeOwned> Decode for T {
         // Keeping track of the path is slow, so only a failure pays for it.
         serde_json::from_str(json.get()).or_else(|_| {
             let mut reader = serde_json::Deserializer::from_str(json.get());
-            serde_path_to_error::deserialize(&mut reader)
-                .map_err(|error| Error::new(ErrorKind::Payload, error.to_string()))
+            serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+                Error::new(ErrorKind::Payload, error.to_string()).with_source(error.into_inner())
+            })
         })
     }
 }

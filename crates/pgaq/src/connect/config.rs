@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio_postgres::config::{ChannelBinding, LoadBalanceHosts, SslNegotiation};
+use tokio_postgres::config::{ChannelBinding, LoadBalanceHosts};
 
 use super::dial::Wanted;
 use super::host::Host;
@@ -32,7 +32,11 @@ impl Config {
     /// Reads a URL or `key=value` pairs. The service file, the `PG*` variables and `.pgpass` fill
     /// the gaps.
     pub fn from_url(url: &str) -> Result<Self, ConnectError> {
-        Self::from_url_and_env(url, |name| std::env::var(name).ok())
+        Self::from_url_and_env(url, |name| match name {
+            // Where the variable is unset, as under systemd, psql still finds the user's files.
+            "HOME" => std::env::home_dir()?.into_os_string().into_string().ok(),
+            _ => std::env::var(name).ok(),
+        })
     }
 
     /// Connects where psql would with no arguments.
@@ -90,10 +94,11 @@ impl Settings {
         let dbname = params.get("dbname").unwrap_or(&user).to_owned();
         let hosts = Host::list(&params)?;
         let mut driver = driver(&params)?;
-        driver.user(&user).dbname(&dbname);
+        let tls = Tls::new(&params)?;
+        (driver.user(&user).dbname(&dbname)).ssl_negotiation(tls.negotiation);
         Ok(Self {
             wanted: Wanted::new(&params, hosts.len())?,
-            tls: Tls::new(&params)?,
+            tls,
             borrowed_password: false,
             params,
             user,
@@ -117,10 +122,11 @@ impl Settings {
 }
 
 /// libpq waits for ever by default. A queue's consumer must notice a dead peer, so these
-/// defaults give up on one in half a minute. Zero brings back the system's default.
+/// defaults give up on one in half a minute. Zero or less brings back the system's default.
 fn driver(params: &Params) -> Result<tokio_postgres::Config, ConnectError> {
-    let positive = |key, default: u32| -> Result<_, ConnectError> {
-        Ok(Some(params.number(key, default)?).filter(|number| *number > 0))
+    let positive = |key, default: i64| -> Result<_, ConnectError> {
+        let number = params.number(key, default)?;
+        Ok((number > 0).then(|| u32::try_from(number).unwrap_or(u32::MAX)))
     };
     let mut driver = tokio_postgres::Config::new();
     if let Some(seconds) = positive("connect_timeout", 10)? {
@@ -129,7 +135,7 @@ fn driver(params: &Params) -> Result<tokio_postgres::Config, ConnectError> {
     if let Some(milliseconds) = positive("tcp_user_timeout", 30_000)? {
         driver.tcp_user_timeout(Duration::from_millis(milliseconds.into()));
     }
-    driver.keepalives(positive("keepalives", 1)?.is_some());
+    driver.keepalives(params.number("keepalives", 1)? != 0);
     if let Some(seconds) = positive("keepalives_idle", 15)? {
         driver.keepalives_idle(Duration::from_secs(seconds.into()));
     }
@@ -152,13 +158,6 @@ fn driver(params: &Params) -> Result<tokio_postgres::Config, ConnectError> {
     ];
     if let Some(binding) = params.choice("channel_binding", &bindings)? {
         driver.channel_binding(binding);
-    }
-    let negotiations = [
-        ("postgres", SslNegotiation::Postgres),
-        ("direct", SslNegotiation::Direct),
-    ];
-    if let Some(negotiation) = params.choice("sslnegotiation", &negotiations)? {
-        driver.ssl_negotiation(negotiation);
     }
     let orders = [
         ("disable", LoadBalanceHosts::Disable),

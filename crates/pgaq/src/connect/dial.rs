@@ -1,15 +1,16 @@
 //! Tries each host until one suits.
 
 use std::future::poll_fn;
+use std::sync::{Arc, OnceLock};
 
 use rand::seq::SliceRandom;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
-use tokio_postgres::config::LoadBalanceHosts;
+use tokio_postgres::config::{LoadBalanceHosts, SslMode};
 use tokio_postgres::{AsyncMessage, CancelToken, Client, Notification};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::error::Failure;
+use super::handshake::Connector;
 use super::host::Host;
 use super::params::Params;
 use super::tls::Tls;
@@ -18,33 +19,43 @@ use super::{Config, ConnectError};
 /// A client, and the task that drives its socket.
 pub(super) type Session = (Client, JoinHandle<()>);
 
-type Listener = Option<UnboundedSender<Notification>>;
+/// Where a connection reports what the server sends unasked.
+#[derive(Clone, Default)]
+pub(crate) struct Events {
+    pub notifications: Option<UnboundedSender<Notification>>,
+    /// Why the connection ended, unless a running statement was told.
+    pub ended: Arc<OnceLock<tokio_postgres::Error>>,
+}
 
 impl Config {
     /// Opens a connection, which a task of its own drives until the client is dropped.
     pub async fn connect(&self) -> Result<Client, ConnectError> {
-        Ok(self.open(None).await?.0)
+        Ok(self.open(&Events::default()).await?.0)
     }
 
     /// Opens a connection for `LISTEN`. The channel closes when the connection does.
     pub async fn listen(&self) -> Result<(Client, UnboundedReceiver<Notification>), ConnectError> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        Ok((self.open(Some(sender)).await?.0, receiver))
+        let events = Events {
+            notifications: Some(sender),
+            ..Events::default()
+        };
+        Ok((self.open(&events).await?.0, receiver))
     }
 
     /// Asks the server to cancel the statement running on a connection made from this `Config`.
     pub async fn cancel(&self, token: &CancelToken) -> Result<(), ConnectError> {
-        let connector = self.tls_for(&self.0.hosts[0]).connector()?;
+        // The token does not say which host it is from, and any but a socket may have TLS.
+        let hosts = &self.0.hosts;
+        let host = hosts.iter().find(|host| !host.is_socket());
+        let connector = self.tls_for(host.unwrap_or(&hosts[0])).connector()?;
         (self.in_time(async { Ok(token.cancel_query(connector).await?) }))
             .await
             .map_err(|failure| ConnectError::hosts(vec![(self.to_string(), failure)]))
     }
 
-    pub(crate) async fn open(&self, listener: Listener) -> Result<Session, ConnectError> {
-        let mut hosts: Vec<_> = self.0.hosts.iter().collect();
-        if self.0.driver.get_load_balance_hosts() == LoadBalanceHosts::Random {
-            hosts.shuffle(&mut rand::rng());
-        }
+    pub(crate) async fn open(&self, events: &Events) -> Result<Session, ConnectError> {
+        let hosts = self.in_order(self.0.hosts.clone());
         let rounds = match self.0.wanted {
             Wanted::PreferStandby => vec![Wanted::Standby, Wanted::Any],
             wanted => vec![wanted],
@@ -53,26 +64,61 @@ impl Config {
         for wanted in rounds {
             failures.clear();
             for host in &hosts {
-                let connector = self.tls_for(host).connector()?;
-                let attempt = async {
-                    let session = self.log_in(host, connector, &listener).await?;
-                    wanted.check(&session.0).await?;
-                    Ok(session)
-                };
-                match self.in_time(attempt).await {
-                    Ok(session) => return Ok(session),
-                    Err(failure) => failures.push((host.to_string(), failure)),
+                if let Some(session) = self.try_host(host, wanted, events, &mut failures).await? {
+                    return Ok(session);
                 }
             }
         }
         Err(ConnectError::hosts(failures))
     }
 
+    /// Tries each address of a host, and adds to `failures` why each gave no session.
+    async fn try_host(
+        &self,
+        host: &Host,
+        wanted: Wanted,
+        events: &Events,
+        failures: &mut Vec<(String, Failure)>,
+    ) -> Result<Option<Session>, ConnectError> {
+        let lookup = async { host.resolve().await.map_err(Failure::Lookup) };
+        let addresses = match self.in_time(lookup).await {
+            Ok(addresses) => self.in_order(addresses),
+            Err(failure) => {
+                failures.push((host.to_string(), failure));
+                return Ok(None);
+            }
+        };
+        for host in &addresses {
+            let connector = self.tls_for(host).connector()?;
+            let attempt = async {
+                let session = self.log_in(host, connector, events).await?;
+                wanted.check(&session.0).await?;
+                Ok(session)
+            };
+            let place = match host.address {
+                Some(address) if addresses.len() > 1 => format!("{host} ({address})"),
+                _ => host.to_string(),
+            };
+            match self.in_time(attempt).await {
+                Ok(session) => return Ok(Some(session)),
+                Err(failure) => failures.push((place, failure)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn in_order(&self, mut hosts: Vec<Host>) -> Vec<Host> {
+        if self.0.driver.get_load_balance_hosts() == LoadBalanceHosts::Random {
+            hosts.shuffle(&mut rand::rng());
+        }
+        hosts
+    }
+
     async fn log_in(
         &self,
         host: &Host,
-        connector: MakeRustlsConnect,
-        listener: &Listener,
+        connector: Connector,
+        events: &Events,
     ) -> Result<Session, Failure> {
         let mut driver = self.0.driver.clone();
         driver.host(host.name()).port(host.port);
@@ -83,15 +129,19 @@ impl Config {
             driver.password(password);
         }
         let (first, second) = self.tls_for(host).attempts();
-        let failure = match start(driver.ssl_mode(first), connector.clone(), listener).await {
+        let failure = match start(driver.ssl_mode(first), connector.clone(), events).await {
             Ok(session) => return Ok(session),
             Err(failure) => failure,
         };
         let Some(second) = second.filter(|_| failure.depends_on_tls()) else {
             return Err(failure);
         };
-        match start(driver.ssl_mode(second), connector, listener).await {
+        match start(driver.ssl_mode(second), connector, events).await {
             Err(other) if other.depends_on_tls() => Err(failure),
+            Ok(session) if second == SslMode::Disable && failure.is_handshake() => {
+                tracing::warn!("connected to {host} without TLS, as sslmode allows: {failure}");
+                Ok(session)
+            }
             outcome => outcome,
         }
     }
@@ -120,25 +170,26 @@ impl Failure {
     /// Whether turning TLS on or off might help: the handshake failed, or pg_hba.conf said no.
     /// A wrong password is not sent again in the clear.
     fn depends_on_tls(&self) -> bool {
-        (self.code()).map_or(self.is_refusal(), |code| code.code() == "28000")
+        self.is_handshake() || self.code().is_some_and(|code| code.code() == "28000")
     }
 }
 
 async fn start(
     driver: &tokio_postgres::Config,
-    connector: MakeRustlsConnect,
-    listener: &Listener,
+    connector: Connector,
+    events: &Events,
 ) -> Result<Session, Failure> {
     let (client, mut connection) = driver.connect(connector).await?;
-    let listener = listener.clone();
+    let events = events.clone();
     let task = tokio::spawn(async move {
         while let Some(message) = poll_fn(|cx| connection.poll_message(cx)).await {
-            match (message, &listener) {
+            match (message, &events.notifications) {
                 (Ok(AsyncMessage::Notification(note)), Some(listener)) => _ = listener.send(note),
                 (Ok(AsyncMessage::Notice(notice)), _) => tracing::debug!("{notice}"),
                 (Ok(_), _) => {}
                 (Err(error), _) => {
-                    tracing::debug!("connection lost: {}", Failure::from(error));
+                    tracing::debug!("connection lost: {error:?}");
+                    _ = events.ended.set(error);
                     break;
                 }
             }

@@ -3,6 +3,8 @@ use std::fmt;
 
 use tokio_postgres::error::SqlState;
 
+use super::handshake::{Disagreement, is_broken};
+
 /// Why no connection was made. Its text gives the cause for each host, and never a password.
 #[derive(Debug)]
 pub struct ConnectError(Kind);
@@ -18,6 +20,8 @@ enum Kind {
 #[derive(Debug)]
 pub(super) enum Failure {
     Driver(tokio_postgres::Error),
+    /// Its name has no address.
+    Lookup(std::io::Error),
     TimedOut(std::time::Duration),
     /// It is up, but is not what `target_session_attrs` asks for.
     Unsuitable(&'static str),
@@ -82,10 +86,19 @@ impl Failure {
             return false;
         };
         match error.source().map(|c| c.downcast_ref::<std::io::Error>()) {
-            Some(Some(io)) => io.kind() == std::io::ErrorKind::InvalidData,
+            // Under TLS 1.3, a server rejects the client's certificate after the handshake.
+            Some(Some(io)) => match io.get_ref().and_then(|inner| inner.downcast_ref()) {
+                Some(tls) => !is_broken(tls),
+                None => io.kind() == std::io::ErrorKind::InvalidData,
+            },
             Some(None) => true,
             None => false,
         }
+    }
+
+    /// Whether the two sides could not agree on TLS.
+    pub(super) fn is_handshake(&self) -> bool {
+        matches!(self, Self::Driver(error) if error.source().is_some_and(|c| c.is::<Disagreement>()))
     }
 }
 
@@ -104,6 +117,7 @@ impl fmt::Display for Failure {
                 (None, Some(cause)) => write!(f, "{cause}"),
                 (None, None) => write!(f, "{error}"),
             },
+            Self::Lookup(error) => write!(f, "{error}"),
             Self::TimedOut(limit) => write!(f, "no answer in {} s", limit.as_secs()),
             Self::Unsuitable(reason) => f.write_str(reason),
         }

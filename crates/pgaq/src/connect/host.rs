@@ -1,6 +1,6 @@
-use std::fmt;
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
+use std::{fmt, io};
 
 use super::ConnectError;
 use super::params::Params;
@@ -65,6 +65,19 @@ impl Host {
             dir if SOCKET_DIRS.contains(&dir) => "localhost",
             name => name,
         }
+    }
+
+    /// One copy for each address of its name, so that each is tried with a timeout of its own.
+    pub async fn resolve(&self) -> io::Result<Vec<Self>> {
+        if self.address.is_some() || self.is_socket() {
+            return Ok(vec![self.clone()]);
+        }
+        let found = tokio::net::lookup_host((self.name(), self.port)).await?;
+        let at = |found: SocketAddr| Self {
+            address: Some(found.ip()),
+            ..self.clone()
+        };
+        Ok(found.map(at).collect())
     }
 
     pub fn is_socket(&self) -> bool {

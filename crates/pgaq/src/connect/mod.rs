@@ -8,9 +8,11 @@
 //! # }
 //! ```
 
+mod certificates;
 mod config;
 mod dial;
 mod error;
+mod handshake;
 mod host;
 mod params;
 mod parse;
@@ -20,4 +22,5 @@ mod service;
 mod tls;
 
 pub use config::Config;
+pub(crate) use dial::Events;
 pub use error::ConnectError;

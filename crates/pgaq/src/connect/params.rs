@@ -30,10 +30,16 @@ const KNOWN: &[(&str, Option<&str>)] = &[
     ("password", Some("PGPASSWORD")),
     ("port", Some("PGPORT")),
     ("service", Some("PGSERVICE")),
+    ("ssl_max_protocol_version", Some("PGSSLMAXPROTOCOLVERSION")),
+    ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
     ("sslcert", Some("PGSSLCERT")),
+    ("sslcertmode", Some("PGSSLCERTMODE")),
+    ("sslcrl", Some("PGSSLCRL")),
+    ("sslcrldir", Some("PGSSLCRLDIR")),
     ("sslkey", Some("PGSSLKEY")),
     ("sslmode", Some("PGSSLMODE")),
     ("sslnegotiation", Some("PGSSLNEGOTIATION")),
+    ("sslpassword", None),
     ("sslrootcert", Some("PGSSLROOTCERT")),
     ("sslsni", Some("PGSSLSNI")),
     ("target_session_attrs", Some("PGTARGETSESSIONATTRS")),
@@ -42,7 +48,7 @@ const KNOWN: &[(&str, Option<&str>)] = &[
 ];
 
 /// Variables that ask for a check which is not made here. Ignoring one would weaken security.
-const REFUSED: &[&str] = &["PGSSLCRL", "PGSSLCRLDIR", "PGREQUIREAUTH", "PGREQUIREPEER"];
+const REFUSED: &[&str] = &["PGREQUIREAUTH", "PGREQUIREPEER"];
 
 /// Parameters as text. Not `Debug`, because one is the password.
 #[derive(Clone, Default)]
@@ -53,6 +59,11 @@ pub(super) struct Params {
 
 impl Params {
     pub fn set(&mut self, key: &str, value: impl Into<String>) -> Result<(), ConnectError> {
+        // The older spelling of two of the modes.
+        if key == "requiressl" {
+            let required = value.into().starts_with('1');
+            return self.set("sslmode", if required { "require" } else { "prefer" });
+        }
         let Some((key, _)) = KNOWN.iter().find(|(known, _)| *known == key) else {
             let problem = format!("the parameter {key:?} is not supported");
             return Err(ConnectError::settings(problem));
@@ -63,6 +74,7 @@ impl Params {
 
     /// Fills the gaps from the service file, and then from the environment.
     pub fn complete(&mut self, env: Env<'_>) -> Result<(), ConnectError> {
+        let mode_variable = env("PGSSLMODE");
         let env = |name: &str| env(name).filter(|value| !value.is_empty());
         if let Some(name) = REFUSED.iter().find(|name| env(name).is_some()) {
             return Err(ConnectError::settings(format!("{name} is not supported")));
@@ -81,6 +93,13 @@ impl Params {
             if let Some(value) = variable.and_then(env) {
                 self.values.entry(key).or_insert(value);
             }
+        }
+        // Most likely a script's unset variable. The default in its place would allow plaintext.
+        if (self.values.get("sslmode").or(mode_variable.as_ref())).is_some_and(String::is_empty) {
+            return Err(ConnectError::settings("sslmode is empty; name a mode"));
+        }
+        if env("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
+            self.values.entry("sslmode").or_insert("require".into());
         }
         Ok(())
     }
@@ -119,7 +138,7 @@ impl Params {
         self.get(key).map(PathBuf::from).or(self.in_home(usual))
     }
 
-    fn in_home(&self, name: &str) -> Option<PathBuf> {
+    pub fn in_home(&self, name: &str) -> Option<PathBuf> {
         Some(self.home.as_ref()?.join(name))
     }
 }

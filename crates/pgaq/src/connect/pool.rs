@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_postgres::NoTls;
 
-use super::dial::Session;
+use super::dial::{Events, Session};
 use super::{Config, ConnectError};
 
 impl Config {
@@ -31,7 +31,12 @@ impl Connect for Dialer {
         _: &tokio_postgres::Config,
     ) -> BoxFuture<'_, Result<Session, tokio_postgres::Error>> {
         Box::pin(async {
-            match self.0.open(None).await.map_err(ConnectError::into_refusal) {
+            match self
+                .0
+                .open(&Events::default())
+                .await
+                .map_err(ConnectError::into_refusal)
+            {
                 Ok(session) => Ok(session),
                 Err(Ok(refusal)) => Err(refusal),
                 Err(Err(error)) => Err(into_driver_error(error).await),

@@ -1,22 +1,11 @@
-//! libpq's `sslmode` and certificate files, on rustls.
+//! libpq's TLS parameters: when to use TLS, and how much of a certificate to check.
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-};
-use tokio_postgres::config::SslMode;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use openssl::ssl::SslVersion;
+use tokio_postgres::config::{SslMode, SslNegotiation};
 
 use super::ConnectError;
+use super::certificates::Files;
+use super::handshake::{Connector, Trust};
 use super::params::Params;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -38,14 +27,23 @@ const MODES: &[(&str, Mode)] = &[
     ("verify-full", Mode::VerifyFull),
 ];
 
+/// Oldest first.
+const VERSIONS: [(&str, SslVersion); 4] = [
+    ("TLSv1", SslVersion::TLS1),
+    ("TLSv1.1", SslVersion::TLS1_1),
+    ("TLSv1.2", SslVersion::TLS1_2),
+    ("TLSv1.3", SslVersion::TLS1_3),
+];
+
 #[derive(Clone)]
 pub(super) struct Tls {
     mode: Mode,
+    pub negotiation: SslNegotiation,
     system_roots: bool,
     sni: bool,
-    roots: Option<PathBuf>,
-    certificate: Option<PathBuf>,
-    key: Option<PathBuf>,
+    oldest: SslVersion,
+    newest: Option<SslVersion>,
+    files: Files,
 }
 
 impl Tls {
@@ -61,13 +59,15 @@ impl Tls {
                 return Err(ConnectError::settings(problem));
             }
         };
+        let (oldest, newest) = versions(params)?;
         Ok(Self {
             mode,
+            negotiation: negotiation(params, mode)?,
             system_roots,
             sni: params.number("sslsni", 1)? != 0,
-            roots: params.file("sslrootcert", ".postgresql/root.crt"),
-            certificate: params.file("sslcert", ".postgresql/postgresql.crt"),
-            key: params.file("sslkey", ".postgresql/postgresql.key"),
+            oldest,
+            newest,
+            files: Files::new(params)?,
         })
     }
 
@@ -90,133 +90,58 @@ impl Tls {
     }
 
     /// Reads the files anew, so a renewed certificate needs no restart.
-    pub fn connector(&self) -> Result<MakeRustlsConnect, ConnectError> {
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum ciphers, but builds anywhere"
-        )]
-        let provider = Arc::new(crypto::ring::default_provider());
-        let trusted = self.trusted()?;
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(trusted.iter().flatten().cloned());
-        let verifier = Verifier {
-            trusted,
-            roots,
+    pub fn connector(&self) -> Result<Connector, ConnectError> {
+        let (trust, identity) = match self.mode {
+            Mode::Disable => (Trust::Anyone, None),
+            _ => (self.trust()?, self.files.identity()?),
+        };
+        Ok(Connector {
+            trust,
+            identity,
             check_name: self.mode == Mode::VerifyFull,
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let builder = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .expect("ring supports the default versions")
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match self.present(&self.certificate) {
-            Some(file) => builder
-                .with_client_auth_cert(certificates(file)?, self.private_key()?)
-                .map_err(|error| bad_file(file, error))?,
-            None => builder.with_no_client_auth(),
-        };
-        config.enable_sni = self.sni;
-        config.alpn_protocols = vec![b"postgresql".to_vec()];
-        Ok(MakeRustlsConnect::new(config))
+            sni: self.sni,
+            oldest: self.oldest,
+            newest: self.newest,
+        })
     }
 
     /// As in libpq, a root file that exists is used in every mode.
-    fn trusted(&self) -> Result<Option<Vec<CertificateDer<'static>>>, ConnectError> {
-        if self.system_roots && self.mode != Mode::Disable {
-            return Ok(Some(rustls_native_certs::load_native_certs().certs));
-        }
-        match self.present(&self.roots) {
-            Some(file) => certificates(file).map(Some),
-            None if self.mode < Mode::VerifyCa => Ok(None),
-            None => Err(bad_file(
-                self.roots.as_deref().unwrap_or(Path::new("root.crt")),
-                "no such root certificate file; set sslrootcert to one, or to \"system\"",
-            )),
-        }
-    }
-
-    fn private_key(&self) -> Result<PrivateKeyDer<'static>, ConnectError> {
-        let file = (self.key.as_deref())
-            .ok_or_else(|| ConnectError::settings("sslcert needs an sslkey"))?;
-        PrivateKeyDer::from_pem_file(file)
-            .map_err(|error| bad_file(file, format!("expected an unencrypted PEM key: {error}")))
-    }
-
-    fn present<'a>(&self, file: &'a Option<PathBuf>) -> Option<&'a Path> {
-        (file.as_deref()).filter(|file| self.mode != Mode::Disable && file.exists())
+    fn trust(&self) -> Result<Trust, ConnectError> {
+        let needs_roots = self.mode >= Mode::VerifyCa && !self.system_roots;
+        Ok(match self.files.roots(needs_roots)? {
+            Some(roots) => Trust::Roots(roots),
+            None if self.system_roots => Trust::System,
+            None => Trust::Anyone,
+        })
     }
 }
 
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, ConnectError> {
-    let found: Vec<_> = CertificateDer::pem_file_iter(file)
-        .and_then(Iterator::collect)
-        .map_err(|error| bad_file(file, error))?;
-    if found.is_empty() {
-        return Err(bad_file(file, "it holds no PEM certificate"));
+fn negotiation(params: &Params, mode: Mode) -> Result<SslNegotiation, ConnectError> {
+    let choices = [
+        ("postgres", SslNegotiation::Postgres),
+        ("direct", SslNegotiation::Direct),
+    ];
+    match params.choice("sslnegotiation", &choices)? {
+        // A server that does not know direct TLS would else get the login in plaintext.
+        Some(SslNegotiation::Direct) if mode < Mode::Require => Err(ConnectError::settings(
+            "sslnegotiation=direct needs sslmode=require, verify-ca or verify-full",
+        )),
+        choice => Ok(choice.unwrap_or(SslNegotiation::Postgres)),
     }
-    Ok(found)
 }
 
-fn bad_file(file: &Path, problem: impl Display) -> ConnectError {
-    ConnectError::settings(format!("{}: {problem}", file.display()))
-}
-
-/// Checks as much of a certificate as the mode asks for, and always that the server has its key.
-#[derive(Debug)]
-struct Verifier {
-    trusted: Option<Vec<CertificateDer<'static>>>,
-    roots: RootCertStore,
-    check_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let Some(trusted) = &self.trusted else {
-            return Ok(ServerCertVerified::assertion());
-        };
-        let parsed = ParsedCertificate::try_from(certificate)?;
-        let (roots, all) = (&self.roots, self.algorithms.all);
-        match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, all) {
-            // `openssl req -x509` marks its certificate as an authority, which rustls refuses
-            // from a server (once the dates have passed). Trusting that very one is sound.
-            Err(rustls::Error::InvalidCertificate(CertificateError::Other(_)))
-                if trusted.iter().any(|root| root == certificate) => {}
-            verdict => verdict?,
-        }
-        if self.check_name {
-            verify_server_name(&parsed, name)?;
-        }
-        Ok(ServerCertVerified::assertion())
+/// The oldest and the newest version of TLS that are allowed.
+fn versions(params: &Params) -> Result<(SslVersion, Option<SslVersion>), ConnectError> {
+    let rank = |key: &str, text: &str| {
+        let found = (VERSIONS.iter()).position(|(name, _)| name.eq_ignore_ascii_case(text));
+        let problem = || format!("{key} must be from TLSv1 to TLSv1.3, not {text:?}");
+        found.ok_or_else(|| ConnectError::settings(problem()))
+    };
+    let (min, max) = ("ssl_min_protocol_version", "ssl_max_protocol_version");
+    let oldest = rank(min, params.get(min).unwrap_or("TLSv1.2"))?;
+    let newest = params.get(max).map(|text| rank(max, text)).transpose()?;
+    if newest.is_some_and(|newest| newest < oldest) {
+        return Err(ConnectError::settings(format!("{max} is below {min}")));
     }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
+    Ok((VERSIONS[oldest].1, newest.map(|newest| VERSIONS[newest].1)))
 }

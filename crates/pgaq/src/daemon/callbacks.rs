@@ -10,6 +10,7 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Row};
 
 use super::Service;
+use crate::error::timeout_setting;
 use crate::{Config, Error, ErrorKind, Result};
 
 /// How long a new callback may go unnoticed, and the pause after an error.
@@ -205,8 +206,12 @@ impl Runner {
         if caller.is_none() {
             holder.batch_execute("rollback").await?;
         }
+        let text = match error.sqlstate().and_then(timeout_setting) {
+            Some(setting) => format!("{error} (see the setting {setting})"),
+            None => error.to_string(),
+        };
         for call in calls {
-            let (id, text): (i64, _) = (call.get("message_id"), error.to_string());
+            let id: i64 = call.get("message_id");
             tracing::warn!(queue = self.callback.queue, id, "a callback failed: {text}");
             let arguments = [
                 (&self.callback.id as _, Type::INT4),

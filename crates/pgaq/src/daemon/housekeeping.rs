@@ -1,10 +1,10 @@
 use std::time::{Duration, Instant};
 
 use tokio_postgres::Client;
-use tokio_postgres::IsolationLevel::ReadCommitted;
 use tokio_postgres::types::Type;
 
 use super::Service;
+use crate::driver::{Driver, ReadCommitted};
 use crate::{Error, ErrorKind, Result};
 
 const MANAGED: &str = "select name from pgaq.queues where pgaq.has_queue_privilege(name, 'manage')";
@@ -33,8 +33,8 @@ impl Service for Housekeeping {
     async fn step(&mut self, client: &mut Client) -> Result<Duration> {
         let started = Instant::now();
         let daemon = [(&self.daemon as _, Type::TEXT)];
-        client
-            .query_typed("select pgaq.heartbeat($1)", &daemon)
+        ReadCommitted(client)
+            .fetch("select pgaq.heartbeat($1)", &daemon)
             .await?;
 
         let mut most_changed = 0;
@@ -57,10 +57,8 @@ impl Service for Housekeeping {
 }
 
 /// Floors and rings need READ COMMITTED, whatever the database's default.
-async fn housekeep(client: &mut Client, queue: &str) -> Result<i64, Error> {
-    let builder = client.build_transaction().isolation_level(ReadCommitted);
-    let (tx, queue) = (builder.start().await?, [(&queue as _, Type::TEXT)]);
-    let changed = (tx.query_typed_one("select pgaq.housekeep($1)", &queue)).await?;
-    tx.commit().await?;
-    Ok(changed.get(0))
+async fn housekeep(client: &Client, queue: &str) -> Result<i64, Error> {
+    let queue = [(&queue as _, Type::TEXT)];
+    let rows = ReadCommitted(client).fetch("select pgaq.housekeep($1)", &queue);
+    rows.await?[0].get(0, &Type::INT8)
 }

@@ -8,6 +8,7 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Row};
 
 use super::Service;
+use crate::driver::{Driver, ReadCommitted};
 use crate::{Error, Result};
 
 /// A tick that is later than this counts as missed.
@@ -69,7 +70,7 @@ async fn fire(client: &Client, schedule: &Row) -> Result<(), Error> {
         (&plan.next as _, Type::TIMESTAMPTZ),
         (&error as _, Type::TEXT),
     ];
-    client.query_typed(FIRE, &arguments).await?;
+    ReadCommitted(client).fetch(FIRE, &arguments).await?;
     Ok(())
 }
 

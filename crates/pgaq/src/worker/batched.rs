@@ -11,7 +11,7 @@ use std::time::Duration;
 use postgres_types::Type;
 
 use super::connection::Connection;
-use super::slots::{self, Mode};
+use super::mode::{self, Mode};
 use super::source::{Source, units};
 use super::{Raw, Transaction, handler, transaction};
 use crate::client::{Decode, Take};
@@ -67,7 +67,7 @@ where
             };
             let span = handler::batch_span(source, &messages);
             let handled = transaction::lend(source, connection, span, call).await;
-            return slots::conclude(source, connection, &messages, handled).await;
+            return mode::conclude(source, connection, &messages, handled).await;
         }
 
         let units = units(messages);
@@ -79,13 +79,13 @@ where
         if at_risk.is_some() {
             verdicts.untried.extend(units.iter().flatten());
         } else if let Err(error) = self.judge(source, connection, &units, &mut verdicts).await {
-            slots::abandon(source, &units.concat(), &error.to_string()).await;
+            mode::abandon(source, &units.concat(), &error.to_string()).await;
             return Err(error);
         }
 
         verdicts.enter(source, connection).await?;
         if let Err(refusal) = transaction::commit(connection).await? {
-            return slots::conclude(source, connection, &units.concat(), Ok(Err(refusal))).await;
+            return mode::conclude(source, connection, &units.concat(), Ok(Err(refusal))).await;
         }
         (self.singly).fetch_max(at_risk.map_or(0, |last| last + 1), Relaxed);
         source.shared.progress.count(verdicts.done.len(), 0);
@@ -168,7 +168,8 @@ where
         let mut outcome = handled?;
         saved?;
         if outcome.is_ok() {
-            outcome = transaction::blame_handler(connection.execute(KEEP).await)?;
+            outcome = transaction::blame_handler(connection.execute(KEEP).await)?
+                .map_err(|nack| source.name_setting(nack));
         }
         if outcome.is_err()
             && let Err(lost) = transaction::blame_handler(connection.execute(UNDO).await)?

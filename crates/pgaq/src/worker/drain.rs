@@ -37,7 +37,11 @@ async fn any_unfinished(shared: &Shared, sources: &[Arc<Source>]) -> Result<bool
     for source in sources {
         let consumer = source.queue.consumer_name();
         let params = [(&consumer as _, Type::TEXT)];
-        let rows = (source.queue).call(&connection, "select pgaq.has_unfinished($1, $2)", &params);
+        let rows = (source.queue).call(
+            connection.alone(),
+            "select pgaq.has_unfinished($1, $2)",
+            &params,
+        );
         unfinished |= rows.await?[0].get::<bool>(0, &Type::BOOL)?;
     }
     shared.pool.put(connection);

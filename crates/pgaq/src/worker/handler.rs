@@ -24,7 +24,8 @@ pub(super) async fn call(
     tokio::select! {
         biased;
         outcome = AssertUnwindSafe(handler).catch_unwind().instrument(span) => {
-            outcome.unwrap_or_else(|panic| Err(panicked(&*panic)))
+            let outcome = outcome.unwrap_or_else(|panic| Err(panicked(&*panic)));
+            outcome.map_err(|nack| source.name_setting(nack))
         }
         Some(limit) = overdue => Err(format!("the handler timed out after {limit:?}").into()),
         () = source.shared.halt.cancelled() => {

@@ -112,7 +112,10 @@ impl<'a> Keeper<'a> {
         let (source, duration) = (self.source, self.duration());
         let (turn, asked_at) = (source.shared.progress.begin(), Instant::now());
         let select = Select::first(self.room().min(LARGEST_CALL));
-        let messages = (source.queue.take(connection, Take::Lease(duration), select)).await?;
+        let messages = (source
+            .queue
+            .take(connection.alone(), Take::Lease(duration), select))
+        .await?;
         if messages.is_empty() {
             turn.found_empty(source.index);
             return Ok(());
@@ -154,7 +157,7 @@ impl<'a> Keeper<'a> {
                 (self
                     .source
                     .queue
-                    .extend_batch(connection, receipts, duration))
+                    .extend_batch(connection.alone(), receipts, duration))
                 .await?,
             );
         }
@@ -177,8 +180,17 @@ impl<'a> Keeper<'a> {
                 .take_while(|(_, other)| other == outcome);
             let receipts = Vec::from_iter(alike.map(|(claim, _)| claim.receipt()));
             let valid = match outcome {
-                Ok(()) => self.source.queue.ack_batch(connection, &receipts).await?,
-                Err(nack) => self.source.give_back(connection, &receipts, nack).await?,
+                Ok(()) => {
+                    self.source
+                        .queue
+                        .ack_batch(connection.alone(), &receipts)
+                        .await?
+                }
+                Err(nack) => {
+                    self.source
+                        .give_back(connection.alone(), &receipts, nack)
+                        .await?
+                }
             };
             let (valid, count) = (HashSet::<String>::from_iter(valid), receipts.len());
             for (claim, outcome) in Vec::from_iter(self.unsettled.drain(..count)) {

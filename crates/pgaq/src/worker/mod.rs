@@ -6,6 +6,8 @@
 //! | [`batched`](Worker::batched) | many messages, and their transaction | in that transaction, exactly once |
 //! | [`leased`](Worker::leased) | a message and its lease; no transaction is open | at least once |
 //!
+//! With the feature `sqlx`, `transactional_sqlx` gives a handler an sqlx transaction.
+//!
 //! ```no_run
 //! # async fn example() -> pgaq::Result<()> {
 //! use pgaq::{Config, Queue, Worker};
@@ -26,14 +28,18 @@ mod batched;
 mod connection;
 mod drain;
 mod handler;
+mod isolation;
 mod keeper;
 mod leased;
 mod listener;
+mod mode;
 mod pace;
 mod progress;
 mod run;
 mod slots;
 mod source;
+#[cfg(feature = "sqlx")]
+mod sqlx;
 mod transaction;
 mod transactional;
 
@@ -44,6 +50,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use self::batched::Batched;
+pub use self::isolation::Isolation;
 pub use self::leased::Lease;
 pub use self::progress::Summary;
 use self::source::Source;
@@ -80,6 +87,7 @@ struct Settings {
     grace: Duration,
     poll_interval: Duration,
     response_timeout: Duration,
+    isolation: Option<Isolation>,
     listen: bool,
     drain: bool,
     await_unfinished: bool,
@@ -97,6 +105,7 @@ impl Worker {
             grace: Duration::from_secs(25),
             poll_interval: Duration::from_millis(250),
             response_timeout: Duration::from_secs(30),
+            isolation: None,
             listen: true,
             drain: false,
             await_unfinished: true,
@@ -159,6 +168,14 @@ impl Worker {
     /// up the connection; 30 s by default.
     pub fn response_timeout(mut self, limit: Duration) -> Self {
         self.settings.response_timeout = limit;
+        self
+    }
+
+    /// The isolation level of the handlers' transactions. By default it is the login's
+    /// `default_transaction_isolation`, which their statements may rely on. A handler that does
+    /// not should ask for [`Isolation::ReadCommitted`], as must one that reads a ring.
+    pub fn isolation(mut self, level: Isolation) -> Self {
+        self.settings.isolation = Some(level);
         self
     }
 

@@ -64,7 +64,7 @@ impl Worker {
         self.check()?;
         let (queues, consumers): (Vec<_>, Vec<_>) = self.queues.into_iter().unzip();
         let shared = Arc::new(Shared {
-            pool: Pool::new(&self.config, self.settings.response_timeout)?,
+            pool: Pool::new(&self.config, &self.settings)?,
             progress: Arc::new(Progress::new(queues.len())),
             idle: watch::Sender::new(vec![false; queues.len()]),
             fatal: Mutex::new(None),

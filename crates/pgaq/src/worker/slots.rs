@@ -9,39 +9,43 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
 use super::Raw;
-use super::connection::Connection;
 use super::pace::Pace;
 use super::progress::Turn;
 use super::source::Source;
-use crate::client::Take;
-use crate::{Nack, Result, Select};
+use crate::{Error, Result};
 
-pub(super) trait Mode: Send + Sync + 'static {
-    /// How to take messages, and how many.
-    fn wants(&self, source: &Source) -> (Take, usize);
+/// Takes messages in a transaction, and handles them there.
+pub(super) trait Consumer: Send + Sync + 'static {
+    /// A connection whose open transaction holds messages.
+    type Open: Send;
 
-    /// Handles what was taken, and ends the transaction. After an error the connection is dropped.
-    fn handle(
+    /// Gives `None` if there is no message, or the worker stops.
+    fn take(
         &self,
         source: &Source,
-        connection: &Connection,
+    ) -> impl Future<Output = Result<Option<(Self::Open, Vec<Raw>)>>> + Send;
+
+    /// Handles what was taken, and ends the transaction.
+    fn finish(
+        &self,
+        source: &Source,
+        open: Self::Open,
         messages: Vec<Raw>,
     ) -> impl Future<Output = Result<()>> + Send;
 }
 
-pub(super) async fn consume(source: Arc<Source>, mode: impl Mode) {
-    let (mode, watch) = (Arc::new(mode), Arc::new(Mutex::new(())));
+pub(super) async fn consume(source: Arc<Source>, consumer: impl Consumer) {
+    let (consumer, watch) = (Arc::new(consumer), Arc::new(Mutex::new(())));
     let mut slots = JoinSet::new();
     for slot in 0..source.shared.settings.concurrency {
-        let (source, mode, watch) = (source.clone(), mode.clone(), watch.clone());
+        let (source, consumer, watch) = (source.clone(), consumer.clone(), watch.clone());
         slots.spawn(async move {
             // A slot opens no connection until the one before it has found work.
             let mut busy = slot == 0;
-            while let Some(found) = next(&source, &*mode, &watch, busy).await {
-                let (connection, messages, _turn) = found;
-                match mode.handle(&source, &connection, messages).await {
-                    Ok(()) => source.shared.pool.put(connection),
-                    Err(error) => source.report(error),
+            while let Some(found) = next(&source, &*consumer, &watch, busy).await {
+                let (open, messages, _turn) = found;
+                if let Err(error) = consumer.finish(&source, open, messages).await {
+                    source.report(error);
                 }
                 busy = true;
             }
@@ -50,13 +54,18 @@ pub(super) async fn consume(source: Arc<Source>, mode: impl Mode) {
     slots.join_all().await;
 }
 
-type Found = (Connection, Vec<Raw>, Turn);
+type Found<C> = (<C as Consumer>::Open, Vec<Raw>, Turn);
 
 /// The next messages, or `None` once the worker stops.
-async fn next(source: &Source, mode: &impl Mode, watch: &Mutex<()>, busy: bool) -> Option<Found> {
+async fn next<C: Consumer>(
+    source: &Source,
+    consumer: &C,
+    watch: &Mutex<()>,
+    busy: bool,
+) -> Option<Found<C>> {
     let stop = &source.shared.stop;
     if busy && !stop.is_cancelled() {
-        match look(source, mode).await {
+        match look(source, consumer).await {
             Ok(None) => {}
             Ok(found) => {
                 source.bell.notify_one();
@@ -78,7 +87,7 @@ async fn next(source: &Source, mode: &impl Mode, watch: &Mutex<()>, busy: bool) 
         if stop.is_cancelled() {
             return None;
         }
-        match look(source, mode).await {
+        match look(source, consumer).await {
             Ok(None) => pace.set_failing(false),
             Ok(found) => {
                 pace.reset();
@@ -92,72 +101,23 @@ async fn next(source: &Source, mode: &impl Mode, watch: &Mutex<()>, busy: bool) 
     }
 }
 
-async fn look(source: &Source, mode: &impl Mode) -> Result<Option<Found>> {
-    let shared = &source.shared;
-    let turn = shared.progress.begin();
-    let Some(connection) = shared.stop.run_until_cancelled(shared.pool.get()).await else {
-        return Ok(None);
-    };
-    let (connection, (how, count)) = (connection?, mode.wants(source));
-    let (begun, taken) = tokio::join!(
-        biased;
-        connection.begin(),
-        source.queue.take(&connection, how, Select::first(count)),
-    );
-    let messages = begun.and(taken)?;
-    if !messages.is_empty() {
-        return Ok(Some((connection, messages, turn)));
-    }
-    // Not a rollback: the look has moved the cursor on, and may have buried the dead.
-    connection.execute("commit").await?;
-    shared.pool.put(connection);
-    turn.found_empty(source.index);
-    Ok(None)
-}
-
-/// Ends a transaction whose messages were dequeued, so that all of them share one fate.
-pub(super) async fn conclude(
-    source: &Source,
-    connection: &Connection,
-    messages: &[Raw],
-    handled: Result<Result<(), Nack>>,
-) -> Result<()> {
-    let nack = match handled {
-        Ok(Ok(())) => match super::transaction::commit(connection).await? {
-            Ok(()) => {
-                source.shared.progress.count(messages.len(), 0);
-                return Ok(());
+async fn look<C: Consumer>(source: &Source, consumer: &C) -> Result<Option<Found<C>>> {
+    let turn = source.shared.progress.begin();
+    loop {
+        match consumer.take(source).await {
+            Ok(Some((open, messages))) => return Ok(Some((open, messages, turn))),
+            Ok(None) => {
+                turn.found_empty(source.index);
+                return Ok(None);
             }
-            Err(nack) => nack,
-        },
-        Ok(Err(nack)) => nack,
-        Err(error) => {
-            abandon(source, messages, &error.to_string()).await;
-            return Err(error);
+            Err(error) if lost_a_race(&error) && !source.shared.stop.is_cancelled() => {}
+            Err(error) => return Err(error),
         }
-    };
-    let error = nack.error().unwrap_or("a ring's message cannot be snoozed");
-    messages.iter().for_each(|m| source.failed(m, error));
-    connection.execute("rollback").await?;
-    record(source, connection, messages, error).await
-}
-
-/// Records why messages were lost with their connection. The server counts the attempt anyway.
-pub(super) async fn abandon(source: &Source, messages: &[Raw], error: &str) {
-    messages.iter().for_each(|m| source.failed(m, error));
-    if let Ok(connection) = source.shared.pool.get().await {
-        _ = record(source, &connection, messages, error).await;
     }
 }
 
-async fn record(
-    source: &Source,
-    connection: &Connection,
-    messages: &[Raw],
-    error: &str,
-) -> Result<()> {
-    for message in messages {
-        (source.queue.record_failure(connection, message.id, error)).await?;
-    }
-    Ok(())
+/// Above READ COMMITTED, a look fails when another consumer gets there first. That is no fault,
+/// and the next look can follow at once.
+pub(super) fn lost_a_race(error: &Error) -> bool {
+    error.sqlstate() == Some("40001")
 }

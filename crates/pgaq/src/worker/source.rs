@@ -6,7 +6,16 @@ use tokio::sync::Notify;
 use super::Raw;
 use super::connection::Connection;
 use super::run::Shared;
+use crate::client::Executor;
+use crate::error::timeout_setting;
 use crate::{Error, ErrorKind, Nack, Payload, Queue, Result};
+
+/// The timeouts through which the server enforces a queue's `hold_limit`.
+const HOLD_LIMIT_SETS: [&str; 3] = [
+    "idle_in_transaction_session_timeout",
+    "statement_timeout",
+    "transaction_timeout",
+];
 
 /// One queue of a running worker.
 pub(super) struct Source {
@@ -18,6 +27,10 @@ pub(super) struct Source {
     pub is_ring: bool,
     is_exception_queue: bool,
     pub max_attempts: i32,
+    has_hold_limit: bool,
+    /// The statements that start a handler's transaction on a connection that is not the worker's.
+    #[cfg(feature = "sqlx")]
+    pub begin: String,
     /// Rung when there may be a message.
     pub bell: Notify,
 }
@@ -30,9 +43,9 @@ impl Source {
         queue: Queue<Payload>,
     ) -> Result<Arc<Self>> {
         // pgaq.channel is what refuses an unknown queue, for which the view just has no row.
-        let sql = "select channel, q.kind, q.max_attempts, q.dequeue_enabled \
+        let sql = "select channel, q.kind, q.max_attempts, q.dequeue_enabled, q.hold_limit is not null \
                    from pgaq.channel($1) channel left join pgaq.queues q on q.name = $1";
-        let row = &queue.call(connection, sql, &[]).await?[0];
+        let row = &queue.call(connection.alone(), sql, &[]).await?[0];
         if !row.get::<bool>(3, &Type::BOOL)? {
             let text = format!(r#"queue "{}" is stopped for dequeue"#, queue.name());
             let hint = "Start it with pgaq.start_queue.";
@@ -47,6 +60,9 @@ impl Source {
             is_ring: kind == "ring",
             is_exception_queue: kind == "exception",
             max_attempts: row.get(2, &Type::INT4)?,
+            has_hold_limit: row.get(4, &Type::BOOL)?,
+            #[cfg(feature = "sqlx")]
+            begin: connection.begin.clone(),
             bell: Notify::new(),
         }))
     }
@@ -65,6 +81,24 @@ impl Source {
         }
     }
 
+    /// If one of the server's settings ended the attempt, adds its name to the error.
+    pub fn name_setting(&self, nack: Nack) -> Nack {
+        let setting = match nack.sqlstate() {
+            Some("40001") if self.shared.settings.isolation.is_none() => {
+                Some("default_transaction_isolation")
+            }
+            code => code.and_then(timeout_setting),
+        };
+        match setting {
+            Some(setting) if self.has_hold_limit && HOLD_LIMIT_SETS.contains(&setting) => nack
+                .remark(&format!(
+                    "see the queue's hold_limit, and the setting {setting}"
+                )),
+            Some(setting) => nack.remark(&format!("see the setting {setting}")),
+            None => nack,
+        }
+    }
+
     /// Counts and logs a failed attempt.
     pub fn failed(&self, message: &Raw, error: &str) {
         let (queue, id, attempt) = (self.queue.name(), message.id, message.attempt);
@@ -76,7 +110,7 @@ impl Source {
     /// Nacks, and gives the receipts that were still valid.
     pub async fn give_back(
         &self,
-        connection: &Connection,
+        db: impl Executor,
         receipts: &[&str],
         nack: &Nack,
     ) -> Result<Vec<String>> {
@@ -84,7 +118,7 @@ impl Source {
         let retry = (self.is_exception_queue && nack.gives_up())
             .then(|| Nack::retry(nack.error().unwrap_or_default()));
         (self.queue)
-            .nack_batch(connection, receipts, retry.as_ref().unwrap_or(nack))
+            .nack_batch(db, receipts, retry.as_ref().unwrap_or(nack))
             .await
     }
 
@@ -94,7 +128,7 @@ impl Source {
                    where consumer is not distinct from $2";
         let consumer = self.queue.consumer_name();
         let params = [(&consumer as _, Type::TEXT)];
-        let rows = self.queue.call(connection, sql, &params).await?;
+        let rows = self.queue.call(connection.alone(), sql, &params).await?;
         let unread: Option<i64> = rows[0].get(0, &Type::INT8)?;
         Ok(unread.unwrap_or(0).unsigned_abs())
     }

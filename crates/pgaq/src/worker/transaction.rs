@@ -45,17 +45,32 @@ pub(super) async fn lend<Fut: Future<Output = Result<(), Nack>>>(
     let call = handler::call(source, span, async { handler(transaction).await });
     // Without its connection, the message may be with another worker already.
     let fault = match connection.lost.run_until_cancelled(call).await {
-        None => "the connection was lost, or the hold limit passed, while the handler ran",
+        None => lost(source, connection),
         Some(_) if Arc::strong_count(&connection.client) > 1 => {
-            "the handler kept its transaction after it ended"
+            "the handler kept its transaction after it ended".to_owned()
         }
         Some(Ok(())) => return Ok(Ok(())),
-        Some(Err(nack)) => {
-            connection.interrupt(&source.shared.pool).await?;
-            return Ok(Err(nack));
-        }
+        Some(Err(nack)) => match connection.interrupt(&source.shared.pool).await {
+            Ok(()) => return Ok(Err(nack)),
+            Err(_) if connection.farewell().is_some() => lost(source, connection),
+            // If the server ended the connection in mid-statement, only the handler was told why.
+            Err(error) => match nack.error() {
+                Some(failure) => format!("{failure}; then {error}"),
+                None => return Err(error),
+            },
+        },
     };
     Err(Error::new(ErrorKind::Connection, fault))
+}
+
+/// Why the connection went while a handler ran.
+fn lost(source: &Source, connection: &Connection) -> String {
+    let lost = "the connection was lost while the handler ran";
+    let reason = (connection.farewell()).map(|reason| source.name_setting(reason.into()));
+    match reason.as_ref().and_then(Nack::error) {
+        Some(reason) => format!("{lost}: {reason}"),
+        None => lost.to_owned(),
+    }
 }
 
 /// Commits. The inner error says why the server rolled back; after an outer one, nobody knows.

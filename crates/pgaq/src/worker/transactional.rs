@@ -1,7 +1,7 @@
 use std::marker::PhantomData;
 
 use super::connection::Connection;
-use super::slots::{self, Mode};
+use super::mode::{self, Mode};
 use super::source::Source;
 use super::{BoxError, Raw, Transaction, handler, transaction};
 use crate::client::{Decode, Take};
@@ -45,6 +45,6 @@ where
                 break;
             }
         }
-        slots::conclude(source, connection, &messages, handled).await
+        mode::conclude(source, connection, &messages, handled).await
     }
 }

@@ -156,3 +156,31 @@ async fn every_mode_works_behind_pgbouncer_and_leaves_nothing_there() {
                  where locktype = 'advisory' and datname = current_database()";
     assert_eq!(kit.rows(locks).await, [""; 0]);
 }
+
+/// RDS Proxy stops sharing a connection that calls `set_config`, or runs `SET` without `LOCAL`.
+#[tokio::test]
+async fn a_worker_changes_settings_only_with_set_local() {
+    let kit = Kit::new("").await;
+    let log_all = format!(
+        "alter role {} in database {} set log_statement = 'all'",
+        kit.db.owner(),
+        kit.db.name()
+    );
+    kit.db.as_superuser().execute(&log_all);
+    kit.send([1]).await;
+    crate::kit::drain(kit.worker().transactional(kit.queue(), write)).await;
+
+    let log = server().log();
+    let lines = log
+        .lines()
+        .filter(|line| line.contains("statement: ") || line.contains("execute <"));
+    let changes =
+        Vec::from_iter(lines.filter(|line| line.contains("set ") || line.contains("set_config")));
+    assert!(!changes.is_empty(), "{log}");
+    for line in changes {
+        assert!(
+            line.contains("begin; set local client_connection_check_interval"),
+            "{line}"
+        );
+    }
+}

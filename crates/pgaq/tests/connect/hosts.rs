@@ -1,5 +1,9 @@
+use std::net::TcpListener;
+use std::process::Command;
+
 use deadpool_postgres::PoolError;
-use pgaq_testkit::{Db, Server};
+use pgaq::Config;
+use pgaq_testkit::{Db, Server, need, server};
 
 use crate::{ask, assert_says, config};
 
@@ -71,4 +75,54 @@ async fn a_pool_passes_on_the_cause_and_recovers() {
     drop(client);
     let client = pool.get().await.unwrap();
     client.batch_execute("select").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_limit_below_zero_is_no_limit() {
+    for key in ["connect_timeout", "tcp_user_timeout", "keepalives_idle"] {
+        let config = config(&server().url(), &[]).unwrap().with(key, "-1");
+        assert_eq!(ask(&config.unwrap(), "1").await.unwrap(), "1", "{key}");
+    }
+}
+
+/// nss_wrapper gives a child process a hosts file of its own.
+#[test]
+fn a_name_whose_first_address_hangs_is_reached_at_its_second() {
+    let library = format!(
+        "/usr/lib/{}-linux-gnu/libnss_wrapper.so",
+        std::env::consts::ARCH
+    );
+    if !need("nss_wrapper", std::fs::exists(&library).unwrap()) {
+        return;
+    }
+    let (port, password) = (server().port(), server().password());
+    let silent = TcpListener::bind(("127.0.0.2", port)).unwrap();
+    silent.set_nonblocking(true).unwrap();
+    let hosts = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&hosts, "127.0.0.2 twice.test\n127.0.0.1 twice.test\n").unwrap();
+
+    let url = format!("postgresql://postgres:{password}@twice.test:{port}?connect_timeout=2");
+    let child = Command::new(std::env::current_exe().unwrap())
+        .args(["--ignored", "--exact", "hosts::connecting_process"])
+        .env("LD_PRELOAD", library)
+        .env("NSS_WRAPPER_HOSTS", hosts.path())
+        .env("CHILD_URL", url)
+        .output()
+        .unwrap();
+    assert!(
+        child.status.success(),
+        "{}",
+        String::from_utf8_lossy(&child.stdout)
+    );
+    silent.accept().expect("the first address was tried");
+}
+
+#[tokio::test]
+#[ignore = "another test here runs it as a child process"]
+async fn connecting_process() {
+    if let Ok(url) = std::env::var("CHILD_URL") {
+        let config = Config::from_url_and_env(&url, |_| None).unwrap();
+        let address = ask(&config, "host(inet_server_addr())").await;
+        assert_eq!(address.unwrap(), "127.0.0.1");
+    }
 }

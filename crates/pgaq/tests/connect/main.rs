@@ -3,6 +3,7 @@
 mod hosts;
 mod kit;
 mod passwords;
+mod psql;
 mod settings;
 mod tls;
 

@@ -51,7 +51,15 @@ fn bad_settings_name_the_cause_and_never_the_password() {
         ("postgres://u:secret%ff@h", "not UTF-8"),
         ("postgres://u:secret@h:70000", "a port must be"),
         ("postgres://u:secret@h?sslmode=on", "one of disable, allow"),
-        ("postgres://u:secret@h?sslcrl=x", "\"sslcrl\" is not"),
+        (
+            "postgres://u:secret@h?requirepeer=x",
+            "\"requirepeer\" is not",
+        ),
+        ("sslpassword=secret sslcertmode=require", "sslcertmode"),
+        ("sslnegotiation=direct", "needs sslmode=require"),
+        ("ssl_min_protocol_version=SSLv3", "ssl_min_protocol_version"),
+        ("ssl_max_protocol_version=TLSv1.1", "is below"),
+        ("postgres://u:secret@h?sslmode=", "sslmode is empty"),
         ("postgres://h?secret", "has no \"=\""),
         ("password=my secret host=h", "key=value"),
         ("password='secret", "never closed"),
@@ -64,7 +72,8 @@ fn bad_settings_name_the_cause_and_never_the_password() {
         assert!(!format!("{error} {error:?}").contains("secret"), "{text}");
         assert!(!error.is_transient());
     }
-    assert_says(config("", &[("PGSSLCRL", "x")]), "PGSSLCRL");
+    assert_says(config("", &[("PGREQUIREAUTH", "x")]), "PGREQUIREAUTH");
+    assert_says(config("", &[("PGSSLCERTMODE", "require")]), "sslcertmode");
     let good = config("postgres://u:secret@h", &[]).unwrap();
     assert_eq!(format!("{good:?}"), "Config(u@h:5432/u)");
 }

@@ -11,6 +11,9 @@ use crate::{ask, assert_says, config};
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
+/// OpenSSL's words for a chain that ends in a root which the client does not have.
+const UNKNOWN_ISSUER: &str = "invalid peer certificate: self";
+
 const HBA: &str = "
     hostssl   all certified 127.0.0.1/32 cert
     hostnossl all plain     127.0.0.1/32 password
@@ -118,9 +121,9 @@ async fn each_mode_encrypts_when_psql_would() {
 #[tokio::test]
 async fn a_server_that_cannot_be_trusted_is_refused() {
     for (settings, cause) in [
-        ("sslmode=require sslrootcert=~/other.crt", "UnknownIssuer"),
-        ("sslmode=verify-ca sslrootcert=~/other.crt", "UnknownIssuer"),
-        ("sslrootcert=system", "UnknownIssuer"),
+        ("sslmode=require sslrootcert=~/other.crt", UNKNOWN_ISSUER),
+        ("sslmode=verify-ca sslrootcert=~/other.crt", UNKNOWN_ISSUER),
+        ("sslrootcert=system", UNKNOWN_ISSUER),
         ("sslmode=verify-full", ".postgresql/root.crt: no such root"),
         ("sslmode=verify-ca sslrootcert=~/client.key", "no PEM cert"),
         ("sslmode=require user=plain", "no pg_hba.conf entry"),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use pgaq::worker::{Lease, Transaction};
+use pgaq::worker::{Isolation, Lease, Transaction};
 use pgaq::{Message, Nack, Payload, Queue, Worker};
 use serde_json::json;
 
@@ -91,6 +91,8 @@ impl Args {
             })
         } else {
             let program = Arc::new(Program::find(self.queue, self.command, self.give_up_on)?);
+            // A command has no use for the transaction, so a stricter level could only fail it.
+            let worker = worker.isolation(Isolation::ReadCommitted);
             match self.lease {
                 None => {
                     worker.transactional(queue, move |_: Transaction, message: Message<Payload>| {

@@ -3,10 +3,10 @@
 use askama::Template;
 use axum::response::Response;
 
-use super::{Alert};
+use super::Alert;
+use crate::console::app::State;
 use crate::console::frame::Frame;
 use crate::console::render::render;
-use crate::console::app::State;
 
 #[derive(Template)]
 #[template(path = "health.html")]

@@ -8,15 +8,15 @@ use pgaq::Config;
 use serde::Deserialize;
 
 use super::queue::rate_of;
-use crate::console::frame::Frame;
-use crate::console::render::render;
 use crate::console::app::State;
 use crate::console::database::{Database, place_of};
 use crate::console::figures::{brief, clip};
+use crate::console::frame::Frame;
 use crate::console::layout::arrange;
 use crate::console::link::Link;
 use crate::console::problem::Params;
 use crate::console::reading::{Queue, Reading, Route};
+use crate::console::render::render;
 
 /// More than this is no longer a picture; the filter reaches the rest.
 const MOST_ROWS: usize = 150;

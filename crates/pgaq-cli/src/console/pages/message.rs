@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Fact, facts};
-use crate::console::frame::Frame;
-use crate::console::render::render;
 use crate::console::app::State;
 use crate::console::figures::{Count, Moment, clip};
+use crate::console::frame::Frame;
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
+use crate::console::render::render;
 
 /// Characters of a payload that a page shows.
 const LONGEST: usize = 200_000;

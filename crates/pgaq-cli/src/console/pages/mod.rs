@@ -90,4 +90,3 @@ async fn status_with(database: &Arc<Database>, has: impl Fn(&Reading) -> bool) -
 fn readable(status: &Status) -> Result<&Reading, Problem> {
     status.reading.as_ref().map_err(Problem::from)
 }
-

@@ -6,16 +6,16 @@ use askama::Template;
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::{Alert};
-use crate::console::frame::Frame;
-use crate::console::render::render;
+use super::Alert;
 use crate::console::app::State;
 use crate::console::chart::Chart;
 use crate::console::figures::brief;
+use crate::console::frame::Frame;
 use crate::console::history::Subject;
 use crate::console::link::Link;
 use crate::console::problem::Params;
 use crate::console::reading::{Counts, Queue};
+use crate::console::render::render;
 
 const QUEUES_A_PAGE: usize = 100;
 const ALERTS_SHOWN: usize = 4;

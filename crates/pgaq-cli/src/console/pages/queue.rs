@@ -7,16 +7,16 @@ use serde::Deserialize;
 
 use super::message_list::{MessageList, Search};
 use super::{Alert, Fact, facts, readable, status_with};
-use crate::console::frame::Frame;
-use crate::console::render::render;
-use crate::console::app::State;
 use crate::console::actions::{Action, notice};
+use crate::console::app::State;
 use crate::console::chart::Chart;
 use crate::console::figures::{Count, brief};
+use crate::console::frame::Frame;
 use crate::console::history::{History, Subject};
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
 use crate::console::reading::{Counts, Lane, Queue, Route};
+use crate::console::render::render;
 
 #[derive(Deserialize)]
 pub struct Wanted {

@@ -6,16 +6,16 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Alert, Fact, facts, readable, status_with};
-use crate::console::frame::Frame;
-use crate::console::render::render;
-use crate::console::app::State;
 use crate::console::actions::{Action, SCHEDULE, notice};
+use crate::console::app::State;
 use crate::console::chart::Chart;
 use crate::console::figures::{Count, Moment};
+use crate::console::frame::Frame;
 use crate::console::history::Subject;
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
 use crate::console::reading::{Counts, Route};
+use crate::console::render::render;
 
 #[derive(Deserialize)]
 pub struct Wanted {

@@ -1,15 +1,14 @@
 //! The driver for sqlx.
 
-use bytes::BytesMut;
-use postgres_types::IsNull;
-use sqlx::encode::IsNull as Nullness;
+use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::types::Oid;
-use sqlx::postgres::{PgArgumentBuffer, PgDatabaseError, PgRow, PgTypeInfo};
-use sqlx::{AssertSqlSafe, PgConnection, PgPool, Postgres, Row as _, Transaction, ValueRef};
+use sqlx::postgres::{PgArgumentBuffer, PgDatabaseError, PgTypeInfo};
+use sqlx::{AssertSqlSafe, PgConnection, PgPool, Postgres, Transaction};
 
-use super::{Driver, InTransaction, Param, Row};
+use super::{Driver, Param, Row, encode};
+use crate::client::InTransaction;
 use crate::{Error, ErrorKind, Result};
 
 impl Driver for &mut PgConnection {
@@ -18,7 +17,7 @@ impl Driver for &mut PgConnection {
         let query = sqlx::query(AssertSqlSafe(sql));
         let query = (params.iter()).fold(query, |query, param| query.bind(Bound(param)));
         let rows = query.fetch_all(self).await?;
-        Ok(rows.into_iter().map(Row::Sqlx).collect())
+        Ok(rows.into_iter().map(Row::from).collect())
     }
 }
 
@@ -42,12 +41,6 @@ impl Driver for &PgPool {
 
 impl InTransaction for &mut Transaction<'_, Postgres> {}
 
-pub(super) fn raw(row: &PgRow, column: usize) -> Result<Option<&[u8]>> {
-    let value = row.try_get_raw(column)?;
-    let bytes = (!value.is_null()).then(|| value.as_bytes()).transpose();
-    Ok(bytes.map_err(sqlx::Error::Decode)?)
-}
-
 /// A parameter that postgres-types encodes.
 struct Bound<'a>(&'a Param<'a>);
 
@@ -58,15 +51,12 @@ impl sqlx::Type<Postgres> for Bound<'_> {
 }
 
 impl sqlx::Encode<'_, Postgres> for Bound<'_> {
-    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<Nullness, BoxDynError> {
-        let (value, kind) = self.0;
-        let mut encoded = BytesMut::new();
-        let nullness = match value.to_sql_checked(kind, &mut encoded)? {
-            IsNull::Yes => Nullness::Yes,
-            IsNull::No => Nullness::No,
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        let Some(bytes) = encode(self.0)? else {
+            return Ok(IsNull::Yes);
         };
-        buffer.extend_from_slice(&encoded);
-        Ok(nullness)
+        buffer.extend_from_slice(&bytes);
+        Ok(IsNull::No)
     }
 
     fn produces(&self) -> Option<PgTypeInfo> {
@@ -80,12 +70,14 @@ impl From<sqlx::Error> for Error {
 
         let refusal = error.as_database_error();
         if let Some(refusal) = refusal.and_then(|e| e.try_downcast_ref::<PgDatabaseError>()) {
-            return Self::from_server(refusal.code(), refusal.message(), refusal.hint());
+            let ours = Self::from_server(refusal.code(), refusal.message(), refusal.hint());
+            let ours = refusal.detail().into_iter().fold(ours, Self::with_detail);
+            return ours.with_source(error);
         }
         let kind = match error {
             Io(_) | Tls(_) | PoolTimedOut | PoolClosed => ErrorKind::Connection,
             _ => ErrorKind::Other,
         };
-        Self::new(kind, error.to_string())
+        Self::new(kind, error.to_string()).with_source(error)
     }
 }
