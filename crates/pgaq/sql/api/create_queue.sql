@@ -14,23 +14,57 @@ create or replace function pgaq.create_queue(
   discard_unrouted boolean default false,
   dedup_window interval default '1 hour',
   grouped boolean default false,
-  comment text default null
-) returns void language sql as $$
-  select pgaq_gate.create_queue(
-    name, multiple_consumers, pgaq_gate.resolve_payload_type(coalesce(payload_type, 'jsonb')), queue_table, by_priority, grouped);
-  select pgaq.alter_queue(name, max_attempts, retry_delay, retention, exception_queue, retry_backoff, max_retry_delay,
-    hold_limit, discard_unrouted, dedup_window, comment);
-$$;
-comment on function pgaq.create_queue is 'Creates a queue, started';
+  comment text default null,
+  if_not_exists boolean default false
+) returns void language plpgsql as $$
+declare
+  -- The type's name is looked up out here, on the caller's search path.
+  type constant regtype := pgaq_gate.resolve_payload_type(coalesce(payload_type, 'jsonb'));
+  is_new boolean;
+begin
+  is_new := pgaq_gate.add_queue(
+    name, multiple_consumers, type, queue_table, by_priority, grouped, if_not_exists);
+  if is_new then
+    perform pgaq.alter_queue(name, max_attempts, retry_delay, retention, exception_queue,
+      retry_backoff, max_retry_delay, hold_limit, discard_unrouted, dedup_window, comment);
+  end if;
+end $$;
 
-create or replace function pgaq_gate.create_queue(
-  name text, multiple_consumers boolean, payload_type regtype, queue_table text, by_priority boolean, grouped boolean
-) returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+comment on function pgaq.create_queue is $doc$
+Creates a queue, which is started for enqueue and dequeue.
+
+These are fixed for the queue's life:
+
+- `multiple_consumers`: if true, add consumers with `subscribe`. If false, the queue has one
+  consumer, which needs no name and may have any number of workers.
+- `payload_type`: `jsonb`, `bytea` or the name of a composite type.
+- `queue_table`: where its messages are stored. By default, queues of one type share a table.
+- `by_priority`: if false, messages are ordered by enqueue alone.
+- `grouped`: if true, all that one transaction enqueued is dequeued together.
+
+`alter_queue` describes the other settings, and changes them. With `if_not_exists`, a queue of this
+name is left just as it is, whatever its settings.
+
+Only the owner of pgaq may call it. Raises `AQ002` if the name is taken, `AQ008` if the queue table
+does not exist, and `AQ005` if that table holds another type.
+$doc$;
+
+-- Makes the queue with the settings that can never change, and says whether it is new.
+create or replace function pgaq_gate.add_queue(
+  name text, multiple_consumers boolean, payload_type regtype, queue_table text,
+  by_priority boolean, grouped boolean, if_not_exists boolean
+) returns boolean language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q pgaq_private.queues;
 begin
   perform pgaq_private.require_owner('create a queue');
-  q := pgaq_private.register_queue(name, 'queue', pgaq_private.table_for(queue_table, payload_type), multiple_consumers);
+  if if_not_exists and pgaq_private.is_declared(name, 'queue') then
+    return false;
+  end if;
+  q := pgaq_private.register_queue(
+    name, 'queue', pgaq_private.table_for(queue_table, payload_type), multiple_consumers);
   update pgaq_private.queues
-  set by_priority = create_queue.by_priority is not false, grouped = create_queue.grouped is true where id = q.id;
+  set by_priority = add_queue.by_priority is not false, grouped = add_queue.grouped is true
+  where id = q.id;
+  return true;
 end $$;

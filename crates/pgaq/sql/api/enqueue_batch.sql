@@ -15,35 +15,68 @@ create or replace function pgaq.enqueue_batch(
 declare
   ids bigint[];
 begin
+  -- 1. The fast path, for messages with none of the rarer properties.
   if payloads is null then
     perform pgaq_gate.refuse_null_payload(queue);
   elsif num_nonnulls(delay, expiration, recipients, key, source, source_seq) = 0 then
-    ids := pgaq_gate.enqueue_plain_batch(queue, payloads, coalesce(priority, 0), correlation, headers);
+    ids := pgaq_gate.enqueue_plain_batch(
+      queue, payloads, coalesce(priority, 0), correlation, headers);
   end if;
+
+  -- 2. The general path. The size is checked before each payload gets a copy of the properties.
   if ids is null then
     perform pgaq_gate.check_limit(queue, 'the batch size', cardinality(payloads), 'batch_size');
-    perform pgaq_gate.refuse_null_payload(queue) from unnest(payloads) payload where payload is null;
-    ids := pgaq_gate.conform_and_put(queue, array(
-      select row(payload, null, priority, delay, expiration, correlation, headers, recipients, key, null, null, null, null, null)::pgaq.new_message
-      from unnest(payloads) payload), source, source_seq, wait);
+    if exists (select from unnest(payloads) payload where payload is null) then
+      perform pgaq_gate.refuse_null_payload(queue);
+    end if;
+    ids := pgaq_gate.conform_and_put(queue,
+      array(
+        select pgaq.make_message(
+          payload, null, priority, delay, expiration, correlation, headers, recipients, key)
+        from unnest(payloads) payload),
+      source, source_seq, wait);
   end if;
   return query select unnest(ids);
 end $$;
-comment on function pgaq.enqueue_batch is 'Adds messages that share their properties, and gives their ids in order';
 
--- The short way in for a batch; see pgaq_gate.enqueue_plain.
-create or replace function pgaq_gate.enqueue_plain_batch(queue text, payloads jsonb[], priority int, correlation text, headers jsonb)
-returns bigint[] language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+comment on function pgaq.enqueue_batch is $doc$
+Adds messages that share their properties, and gives their ids in order.
+
+The parameters, the right and the errors are those of `enqueue`. `source_seq` is the number of the
+first payload, and the others follow it. A duplicate's id is null. A batch holds at most 10,000
+messages, and if one is refused, none is added.
+$doc$;
+
+-- The fast path for a batch. Like pgaq_gate.enqueue_plain, it gives null for anything unusual.
+create or replace function pgaq_gate.enqueue_plain_batch(
+  queue text, payloads jsonb[], priority int, correlation text, headers jsonb
+) returns bigint[] language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q pgaq_private.queues;
 begin
-  select * into q from pgaq_private.queues where name = queue;
-  if q.plain_in is null or not pgaq_private.may(q.rights, 'enqueue') then
+  -- 1. Find the queue.
+  select * into q from pgaq_private.queues
+  where name = queue and plain_in is not null
+    and pgaq_private.is_surely_current(xmax) and pgaq_private.may(rights, 'enqueue');
+  if not found then
     return null;
   end if;
-  perform pgaq_gate.check_limit(queue, 'the batch size', cardinality(payloads), 'batch_size'),
-    pgaq_private.check_content(queue, null, null, correlation, headers), pgaq_private.wake(q.id);
-  perform case when payload is null then pgaq_gate.refuse_null_payload(queue) else pgaq_private.check_content(queue, payload, null, null, null) end
-  from (select unnest(payloads) as payload) given where pgaq_private.is_small(payload) is not true;
+
+  -- 2. Check what the messages share, and then each payload that could be past a limit.
+  if cardinality(payloads) > pgaq_gate.limit_of('batch_size')
+    or correlation is not null or headers is not null
+  then
+    perform pgaq_gate.check_limit(queue, 'the batch size', cardinality(payloads), 'batch_size'),
+      pgaq_private.check_content(queue, null, null, correlation, headers);
+  end if;
+  perform case
+    when payload is null then pgaq_gate.refuse_null_payload(queue)
+    when not pgaq_private.is_small(payload)
+      then pgaq_private.check_content(queue, payload, null, null, null)
+  end
+  from (select unnest(payloads) as payload) given;
+
+  -- 3. Store them.
+  perform pgaq_private.wake(q.id);
   return pgaq_store.put_batch(q, payloads, priority, correlation, headers);
 end $$;

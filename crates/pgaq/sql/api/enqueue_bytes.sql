@@ -16,7 +16,15 @@ create or replace function pgaq.enqueue_bytes(
 ) returns bigint language plpgsql as $$
 begin
   perform pgaq_gate.require_payload_type(queue, 'bytea');
-  return (pgaq_gate.put(queue, array[row(null, payload, priority, delay, expiration, correlation, headers, recipients,
-    key, dedup_key, depends_on, null, null, null)::pgaq.new_message], source, source_seq, wait, typed => true))[1];
+  return (pgaq_gate.put(queue,
+    array[pgaq.make_message(null, payload, priority, delay, expiration, correlation, headers,
+      recipients, key, dedup_key, depends_on)],
+    source, source_seq, wait, typed => true))[1];
 end $$;
-comment on function pgaq.enqueue_bytes is 'enqueue for a queue of bytea';
+
+comment on function pgaq.enqueue_bytes is $doc$
+Adds a message to a queue of `bytea`, and gives its id, or null for a duplicate.
+
+A consumer finds the payload in the message's column `bytes`. The other parameters, the right and
+the errors are those of `enqueue`.
+$doc$;

@@ -17,9 +17,18 @@ create or replace function pgaq.enqueue_value(
 declare
   stored record;
 begin
+  -- A value of the right type is valid already, so it need not be read back from its JSON.
   perform pgaq_gate.require_payload_type(queue, pg_typeof(payload));
   stored := pgaq_gate.stored_form(payload);
-  return (pgaq_gate.put(queue, array[row(stored.payload, stored.bytes, priority, delay, expiration, correlation, headers, recipients,
-    key, dedup_key, depends_on, null, null, null)::pgaq.new_message], source, source_seq, wait, typed => true))[1];
+  return (pgaq_gate.put(queue,
+    array[pgaq.make_message(stored.payload, stored.bytes, priority, delay, expiration, correlation,
+      headers, recipients, key, dedup_key, depends_on)],
+    source, source_seq, wait, typed => true))[1];
 end $$;
-comment on function pgaq.enqueue_value is 'enqueue for a value of the queue''s own payload type';
+
+comment on function pgaq.enqueue_value is $doc$
+Adds a value of the queue's own payload type, and gives its id, or null for a duplicate.
+
+`payload_as` gives a consumer the very same value. The other parameters, the right and the errors
+are those of `enqueue`. A value of any other type raises `AQ005`.
+$doc$;

@@ -6,4 +6,9 @@ begin
   delete from pgaq_private.feeders f where f.queue_id = q.id and f.source = forget_feeder.source;
   return found;
 end $$;
-comment on function pgaq.forget_feeder is 'Drops a feeder''s mark, so that it can number its messages afresh; false if it had none';
+
+comment on function pgaq.forget_feeder is $doc$
+Drops a feeder's mark, so that it can number its messages afresh.
+
+Gives false if it had none. Needs the manage right.
+$doc$;

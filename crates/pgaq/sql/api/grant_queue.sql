@@ -1,5 +1,23 @@
 create or replace function pgaq.grant_queue(queue text, role text, privilege text) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgaq_private.admit_role(pgaq_private.change_right('grant %s on %s to %s', queue, role, privilege))
-$$;
-comment on function pgaq.grant_queue is 'Gives a role the right enqueue, dequeue or manage on a queue';
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'any');
+  grantee constant regrole := pgaq_private.grantee_named(q, role, privilege);
+begin
+  -- Two GRANTs on one object at once fail, and each rewrites catalog rows even if it gives nothing
+  -- new. So callers take turns, and grant only what is missing.
+  perform pgaq_private.lock_catalog();
+  if not pgaq_private.is_granted(q, grantee, privilege) then
+    execute format(
+      'grant %s on %s to %s', pgaq_private.table_privilege_for(privilege), q.rights, grantee);
+  end if;
+  perform pgaq_private.admit_role(grantee);
+end $$;
+
+comment on function pgaq.grant_queue is $doc$
+Gives a role the right `enqueue`, `dequeue` or `manage` on a queue or ring.
+
+No right includes another. Members of the role inherit it, as they do any privilege. With its first
+right, a role may also call pgaq's functions and read its views, which show only the queues that it
+has a right on. Only the owner of pgaq may call it.
+$doc$;

@@ -4,6 +4,13 @@ begin
   if privilege is distinct from 'any' then
     perform pgaq_private.check_privilege(privilege);
   end if;
-  return coalesce((select pgaq_private.may(rights, privilege) from pgaq_private.queues where name = queue), false);
+  return coalesce(
+    (select pgaq_private.may(rights, privilege) from pgaq_private.queues where name = queue),
+    false);
 end $$;
-comment on function pgaq.has_queue_privilege is 'Whether the caller has the right enqueue, dequeue, manage or any on a queue';
+
+comment on function pgaq.has_queue_privilege is $doc$
+Says whether the caller has the right `enqueue`, `dequeue`, `manage` or `any` on a queue.
+
+It is false for a queue that does not exist.
+$doc$;

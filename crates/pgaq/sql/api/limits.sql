@@ -1,6 +1,16 @@
 create or replace function pgaq.limits() returns table (name text, value int)
 language sql immutable as $$
-  select l, pgaq_gate.limit_of(l) from unnest(array['payload_bytes', 'headers_bytes', 'json_depth', 'batch_size', 'name_length',
-    'correlation_length', 'key_length', 'consumers', 'dependencies', 'keys_in_a_batch', 'locks_in_a_batch', 'error_length']) l
+  select name, pgaq_gate.limit_of(name)
+  from unnest(array[
+    'payload_bytes', 'headers_bytes', 'json_depth', 'batch_size', 'name_length',
+    'correlation_length', 'key_length', 'consumers', 'dependencies', 'keys_in_a_batch',
+    'locks_in_a_batch', 'error_length']) name
 $$;
-comment on function pgaq.limits is 'The limits that pgaq enforces';
+
+comment on function pgaq.limits is $doc$
+Lists the limits that pgaq enforces.
+
+Sizes are in bytes before compression, and lengths in characters. A call that would pass a limit
+raises `AQ007`, but an error's text is cut to `error_length`, and a dequeue stops at
+`keys_in_a_batch`.
+$doc$;

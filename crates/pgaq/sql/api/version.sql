@@ -2,4 +2,7 @@ create or replace function pgaq.version() returns text
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select array_to_string(version, '.') from pgaq_private.release
 $$;
-comment on function pgaq.version is 'The release of pgaq that is installed in this database';
+
+comment on function pgaq.version is $doc$
+Gives the release of pgaq that is installed in this database, such as `0.1.0`.
+$doc$;

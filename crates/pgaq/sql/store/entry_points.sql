@@ -46,7 +46,6 @@ returns table (name text, planner text) language sql immutable as $$
   values
     -- put/
     ('put_one', 'inserts'),
-    ('put_typed', 'inserts'),
     ('put_batch', 'inserts'),
     ('put_messages', 'inserts'),
     ('put_rows', 'inserts'),

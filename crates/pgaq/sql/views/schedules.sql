@@ -1,6 +1,14 @@
 create or replace view pgaq.schedules with (security_barrier) as
-select s.name::text collate "default", q.name::text collate "default" as queue, s.cron, s.time_zone, s.missed, s.enabled,
-  s.last_tick, s.next_tick, s.last_error, s.payload, s.priority, s.expiration, s.correlation, s.headers, s.key, s.id, s.revision, s.done_until
+select s.name::text collate "default", q.name::text collate "default" as queue,
+  s.cron, s.time_zone, s.missed, s.enabled, s.last_tick, s.next_tick, s.last_error,
+  s.payload, s.priority, s.expiration, s.correlation, s.headers, s.key,
+  s.id, s.revision, s.done_until
 from pgaq_private.schedules s join pgaq_private.queues q on q.id = s.queue_id
 where pgaq.has_queue_privilege(q.name, 'manage');
-comment on view pgaq.schedules is 'The schedules of the queues that the caller manages';
+
+comment on view pgaq.schedules is $doc$
+The schedules of the queues that the caller manages.
+
+`next_tick` is null until a daemon has worked it out. `revision` counts changes to the definition,
+and no tick up to `done_until` will be enqueued.
+$doc$;

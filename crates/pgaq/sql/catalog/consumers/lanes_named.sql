@@ -1,9 +1,12 @@
--- The lane of one consumer or, given none, of all. A route's rows are left to the route.
-create or replace function pgaq_private.lanes_named(q pgaq_private.queues, consumer text, action text) returns setof int
-language plpgsql stable as $$
+-- The lanes in which to look for one message: the named consumer's or, given none, every
+-- consumer's. A route's rows are left to the route. `action`, such as 'cancel', is for the error.
+create or replace function pgaq_private.lanes_named(
+  q pgaq_private.queues, consumer text, action text
+) returns setof int language plpgsql stable as $$
 begin
-  if q.kind = 'ring' then
-    raise exception 'ring "%" cannot % a message', q.name, action using errcode = 'AQ016', hint = 'A reader can skip it.';
+  if pgaq_private.is_ring(q) then
+    raise exception 'ring "%" cannot % a message', q.name, action
+      using errcode = 'AQ016', hint = 'A reader can skip it.';
   elsif consumer is not null then
     return next (pgaq_private.consumer_named(q, consumer)).lane;
   else

@@ -1,11 +1,12 @@
-create or replace function pgaq_private.remove_consumer(q pgaq_private.queues, c pgaq_private.consumers) returns void
-language plpgsql as $$
+-- Removes a subscriber or a route, with what was pending for it.
+create or replace function pgaq_private.remove_consumer(
+  q pgaq_private.queues, c pgaq_private.consumers
+) returns void language plpgsql as $$
 begin
-  if q.kind <> 'ring' then
-    perform pgaq_private.before_dropping_messages(q, c.id);
-    perform pgaq_store.abandon_lane(q, c.lane);
-  else
-    perform pgaq_private.before_dropping_messages(q, c.id), pgaq_private.ring_drop_reader(c.lane);
-  end if;
+  perform pgaq_private.before_dropping_messages(q, c.id);
+  -- It has either rows in a queue table or a place in a ring. The other step finds nothing.
+  perform pgaq_store.abandon_lane(q, c.lane);
+  perform pgaq_private.ring_drop_reader(c.lane);
   delete from pgaq_private.consumers where id = c.id;
+  perform pgaq_private.outdate_snapshots(q);
 end $$;

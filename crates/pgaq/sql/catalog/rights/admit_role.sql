@@ -1,30 +1,43 @@
--- The schemas whose functions and views any role with a right on some queue may use. Each
--- definer function in them checks the caller's rights itself, and each view filters by them.
-create or replace function pgaq_private.open_schemas() returns setof regnamespace
-language sql stable as $$
-  select oid::regnamespace from pg_namespace
-  where nspname in ('pgaq', 'pgaq_gate', 'pgaq_oracle', 'dbms_aq', 'dbms_aqadm', 'dbms_transform', 'dbms_output', 'sys')
-    and nspowner = (select nspowner from pg_namespace where nspname = 'pgaq_private')
-$$;
-
+-- Lets a role call the functions and read the views of the open schemas. That alone gives it
+-- nothing on any queue: each definer function checks the caller's rights, and each view filters by
+-- them. A role is admitted with its first right, and again by each install, for what is new.
 create or replace function pgaq_private.admit_role(role regrole) returns void
 language plpgsql as $$
 declare
   schemas constant text := (select string_agg(s::text, ', ') from pgaq_private.open_schemas() s);
-  views constant text := (
-    select string_agg(oid::regclass::text, ', ') from pg_class
-    where relkind = 'v' and pg_has_role(relowner, 'usage')
-      -- The Oracle layer marks the views that it keeps in other schemas.
-      and (relnamespace in (select pgaq_private.open_schemas()) or starts_with(obj_description(oid, 'pg_class'), 'pgaq: ')));
+  views constant text := (select string_agg(v::text, ', ') from pgaq_private.open_views() v);
 begin
-  execute format('grant usage on schema %1$s to %2$s; grant execute on all routines in schema %1$s to %2$s; grant select on %3$s to %2$s',
-    schemas, role, views);
+  execute format('grant usage on schema %s to %s', schemas, role);
+  execute format('grant execute on all routines in schema %s to %s', schemas, role);
+  execute format('grant select on %s to %s', views, role);
 end $$;
 
 create or replace function pgaq_private.admitted_roles() returns setof regrole
 language sql stable as $$
-  select a.grantee::regrole from pg_namespace n, aclexplode(n.nspacl) a
-  where n.nspname = 'pgaq_gate' and a.grantee not in (0, n.nspowner) and a.privilege_type = 'USAGE'
+  select given.grantee::regrole from pg_namespace n, aclexplode(n.nspacl) given
+  where n.nspname = 'pgaq_gate' and given.privilege_type = 'USAGE'
+    and given.grantee not in (0 /* PUBLIC */, n.nspowner)
+$$;
+
+-- The schemas that any role with a right on some queue may use. A schema of one of these names
+-- that has another owner is not pgaq's.
+create or replace function pgaq_private.open_schemas() returns setof regnamespace
+language sql stable as $$
+  select oid::regnamespace from pg_namespace
+  where nspname in (
+      'pgaq', 'pgaq_gate',
+      'pgaq_oracle', 'dbms_aq', 'dbms_aqadm', 'dbms_transform', 'dbms_output', 'sys')
+    and nspowner = (select nspowner from pg_namespace where nspname = 'pgaq_private')
+$$;
+
+-- The views of those schemas, and the ones that the Oracle layer keeps elsewhere and marks with a
+-- comment.
+create or replace function pgaq_private.open_views() returns setof regclass
+language sql stable as $$
+  select oid::regclass from pg_class
+  where relkind = 'v' and pg_has_role(relowner, 'usage')
+    and (relnamespace in (select pgaq_private.open_schemas())
+      or starts_with(obj_description(oid, 'pg_class'), 'pgaq: '))
 $$;
 
 -- PostgreSQL lets PUBLIC call every new function.

@@ -1,10 +1,21 @@
--- The table privilege that stands for a right, or for any of several; see pgaq_private.queues.rights.
+-- Whether the caller has a right on the queue that has this `rights` view; null if it is gone.
+--
+-- A queue's rights are the privileges on an empty view, so that role membership, DROP OWNED and
+-- pg_dump treat them as they do any other privilege.
+create or replace function pgaq_private.may(rights regclass, privilege text) returns boolean
+language sql stable as $$
+  select has_table_privilege(
+    pgaq_private.caller(), rights, pgaq_private.table_privilege_for(privilege))
+$$;
+
+-- The privilege on the view that stands for a right. Where there are several, any one will do.
 create or replace function pgaq_private.table_privilege_for(privilege text) returns text
 language sql immutable as $$
   select case privilege
-    when 'enqueue' then 'insert' when 'dequeue' then 'delete' when 'manage' then 'update'
-    when 'dequeue or manage' then 'delete, update' when 'any' then 'insert, delete, update' end
+    when 'enqueue' then 'insert'
+    when 'dequeue' then 'delete'
+    when 'manage' then 'update'
+    when 'dequeue or manage' then 'delete, update'
+    when 'any' then 'insert, delete, update'
+  end
 $$;
-
-create or replace function pgaq_private.may(rights regclass, privilege text) returns boolean
-language sql stable as $$ select has_table_privilege(pgaq_private.caller(), rights, pgaq_private.table_privilege_for(privilege)) $$;

@@ -1,3 +1,4 @@
+-- Refuses a request for no messages, or for more than a batch may hold.
 create or replace function pgaq_gate.check_batch_size(queue text, batch_size int) returns void
 language plpgsql stable as $$
 begin

@@ -1,3 +1,4 @@
+-- SQL null is nearly always a mistake in the producer's query, so it is no payload.
 create or replace function pgaq_gate.refuse_null_payload(queue text) returns void
 language plpgsql as $$
 begin

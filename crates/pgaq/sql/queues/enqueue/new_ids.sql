@@ -1,3 +1,4 @@
+-- So many message ids, in rising order. One id alone needs no query, which makes it cheaper.
 create or replace function pgaq_private.new_ids(count int) returns bigint[]
 language plpgsql as $$
 begin
