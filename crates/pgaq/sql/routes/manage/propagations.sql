@@ -1,12 +1,15 @@
+-- The rows of the view pgaq.propagations, but for each route's backlog.
 create or replace function pgaq_gate.propagations() returns table (
-  key uuid, queue text, link text, to_queue text, to_consumer text, name text, address text, state text,
-  messages bigint, bytes bigint, rejected bigint, batches bigint, failures int, total_failures bigint,
-  last_error text, last_error_at timestamptz, last_run_at timestamptz, next_run_at timestamptz,
+  key uuid, queue text, link text, to_queue text, to_consumer text, name text, address text,
+  state text, messages bigint, bytes bigint, rejected bigint, batches bigint,
+  failures int, total_failures bigint, last_error text, last_error_at timestamptz,
+  last_run_at timestamptz, next_run_at timestamptz,
   subscribed boolean, rule text, transformation text, created_at timestamptz
 ) language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select r.key, q.name, l.name, r.to_queue, r.to_consumer, c.name, c.address, state,
-    p.messages, p.bytes, p.rejected, p.batch, r.failures, r.total_failures,
-    coalesce(r.divergence, r.last_error), r.last_error_at, p.at,
+  select r.key, q.name, l.name, r.to_queue, r.to_consumer, c.name, c.address,
+    state, p.messages, p.bytes, p.rejected, p.batch,
+    r.failures, r.total_failures, coalesce(r.divergence, r.last_error), r.last_error_at,
+    p.at,
     case state
       when 'running' then statement_timestamp()
       when 'failing' then greatest(r.retry_at, statement_timestamp())
@@ -17,19 +20,8 @@ create or replace function pgaq_gate.propagations() returns table (
     join pgaq_private.consumers c on c.id = r.id
     join pgaq_private.queues q on q.id = r.queue_id
     left join pgaq_private.links l on l.id = r.link_id,
-    pgaq_private.schedule_of(r) s, pgaq_private.route_state(r, s) state, pgaq_private.progress_of(r) p
+    pgaq_private.schedule_of(r) s,
+    pgaq_private.route_state(r, s) state,
+    pgaq_private.progress_of(r) p
   where pgaq_private.may(q.rights, 'any')
 $$;
-
--- Apart from the rest, and stable, so that the view counts rows only for a query that asks for it.
-create or replace function pgaq_gate.route_backlog(route uuid) returns table (backlog bigint, oldest_at timestamptz)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp rows 1 as $$
-declare
-  o record := pgaq_private.open_route(route, 'any');
-begin
-  if (o.q).kind = 'ring' then
-    return query select * from pgaq_private.ring_backlog(o.q, o.c);
-  else
-    return query select (n.ready + n.waiting + n.in_flight)::bigint, n.oldest_ready_at from pgaq_store.count_by_state(o.q, (o.c).lane, null, '{}') n;
-  end if;
-end $$;

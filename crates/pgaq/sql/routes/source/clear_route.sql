@@ -1,32 +1,31 @@
--- Removes messages that the destination has: as processed, or into the exception queue if it rejected them.
-create or replace function pgaq_private.clear_route(
-  q pgaq_private.queues, c pgaq_private.consumers, r pgaq_private.routes, ids bigint[], rejected bigint[], reasons text[],
-  places tid[] default null
-) returns void language plpgsql as $$
+-- Begins step 3 of a handover (see begin_handover): removes messages that the destination has. They
+-- count as processed, but those that it `rejected` go to the exception queue with their `reasons`.
+-- `places` are those that pgaq_gate.read_route gave in this transaction, or null.
+create or replace function pgaq_gate.clear_route(
+  route uuid, ids bigint[], rejected bigint[], reasons text[], places tid[]
+) returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  opened record := pgaq_private.open_route(route, 'manage');
+  q constant pgaq_private.queues := opened.q;
+  c constant pgaq_private.consumers := opened.c;
+  rejection record;
 begin
-  perform pgaq_private.note_failure(q.id, c.name, id, reason) from unnest(rejected, reasons) f (id, reason) where id = any(ids);
-  if q.kind = 'ring' then
+  -- 1. Keep the reasons. After a purge, some of the rejected are not among `ids`.
+  for rejection in select * from unnest(rejected, reasons) r (id, reason) where id = any(ids) loop
+    perform pgaq_private.note_failure(q.id, c.name, rejection.id, rejection.reason);
+  end loop;
+
+  -- 2. Remove the messages.
+  if pgaq_private.is_ring(q) then
     perform pgaq_private.clear_ring(q, c, ids, rejected);
   else
-    perform pgaq_store.clear_lane(q, c.lane, ids, places, rejected, (pgaq_private.progress_of(r)).batch + 1);
+    perform pgaq_store.clear_lane(
+      q, c.lane, ids, places, rejected, (pgaq_private.progress_of(opened.r)).batch + 1);
   end if;
-  if exists (select from pgaq_private.trails where route_id = r.id) then
-    -- A rejected message keeps no trail: a redrive sends it afresh.
-    delete from pgaq_private.trails where route_id = r.id and message_id = any(ids);
-  end if;
-end $$;
 
-create or replace function pgaq_gate.clear_route(route uuid, ids bigint[], rejected bigint[], reasons text[], places tid[]) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgaq_private.clear_route(q, c, r, ids, rejected, reasons, places) from pgaq_private.open_route(route, 'manage')
-$$;
-
--- Those of these messages that a route still has, by id and enqueue time: a restored database gives out its ids again.
-create or replace function pgaq_private.still_waiting(q pgaq_private.queues, c pgaq_private.consumers, ids bigint[], stamps timestamptz[])
-returns bigint[] language plpgsql as $$
-begin
-  if q.kind = 'ring' then
-    return array(select m.id from unnest(pgaq_private.ring_find(q, c, ids)) m join unnest(ids, stamps) s (id, at) on (s.id, s.at) = (m.id, m.enqueued_at));
+  -- 3. Drop their trails, which most routes never have. A rejected message keeps none either: a
+  -- redrive sends it afresh.
+  if exists (select from pgaq_private.trails where route_id = c.id) then
+    delete from pgaq_private.trails where route_id = c.id and message_id = any(ids);
   end if;
-  return pgaq_store.with_stamps(q, c.lane, ids, stamps);
 end $$;

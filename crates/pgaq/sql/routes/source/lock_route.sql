@@ -1,15 +1,20 @@
--- Step 1 of a handover. Gives no row if another daemon has the route, or it may not run now.
--- The lock is advisory, so that looking at an idle route writes nothing.
-create or replace function pgaq_gate.lock_route(route uuid) returns table (batch bigint, token uuid, failing boolean)
+-- Begins step 1 of a handover (see begin_handover), and gives the route's progress. Gives no row if
+-- another daemon has the route, or it may not run now.
+create or replace function pgaq_gate.lock_route(route uuid)
+returns table (batch bigint, token uuid, failing boolean)
 language plpgsql security definer set search_path = pg_catalog, pg_temp rows 1 as $$
 declare
   r pgaq_private.routes := (pgaq_private.open_route(route, 'manage')).r;
 begin
-  if pg_try_advisory_xact_lock(pgaq_private.lock_class('route'), r.id) then
-    select * into r from pgaq_private.routes where id = r.id;  -- as it is, now that it is ours
-    if found and pgaq_private.route_state(r, pgaq_private.schedule_of(r)) in ('running', 'failing') then
-      perform pgaq_private.begin_handover();
-      return query select p.batch, p.token, r.failures > 0 from pgaq_private.progress_of(r) p;
-    end if;
+  -- The lock is advisory, so that looking at an idle route writes nothing.
+  if not pg_try_advisory_xact_lock(pgaq_private.lock_class('route'), r.id) then
+    return;
+  end if;
+  -- Whoever had the lock may have changed the route, or dropped it.
+  select * into r from pgaq_private.routes where id = r.id;
+  if found and pgaq_private.route_state(r, pgaq_private.schedule_of(r)) in ('running', 'failing')
+  then
+    perform pgaq_private.begin_handover();
+    return query select p.batch, p.token, r.failures > 0 from pgaq_private.progress_of(r) p;
   end if;
 end $$;
