@@ -1,8 +1,8 @@
 //! What every command is given: the database, and the form of its output.
 
 use anyhow::{Context as _, Result, ensure};
-use pgaq::Config;
 use pgaq::schema::{self, Layers};
+use pgaq::{Config, ErrorKind};
 use pgaq_sandbox::Local;
 use tokio_postgres::Client;
 
@@ -66,16 +66,20 @@ impl Context {
     }
 }
 
-/// Connects, and checks that the schema is there. It may be of any release with this binary's
-/// major version, or an earlier one.
+/// Connects, and checks that the schema is there and fits this binary.
 pub async fn connect(config: &Config) -> Result<Client> {
     let client = config.connect().await?;
-    let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
-    match major(&schema::installed_version(&client).await?) > major(schema::VERSION) {
-        true => schema::check(&client).await?,
-        false => schema::check_usable(&client).await?,
-    }
+    check_schema(&client).await?;
     Ok(client)
+}
+
+/// Accepts the schema of any release, unless it has a later major version than this binary.
+pub async fn check_schema(client: &Client) -> pgaq::Result<()> {
+    let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
+    match major(&schema::installed_version(client).await?) > major(schema::VERSION) {
+        true => schema::check(client).await,
+        false => schema::check_usable(client).await,
+    }
 }
 
 /// Creates, starts and installs the local database as far as needed, and gives its URL.
@@ -84,8 +88,8 @@ pub async fn start_local(local: Local) -> Result<String> {
         .await?
         .context("cannot start the local database")?;
     let client = local_config(&server.url)?.connect().await?;
-    // For a schema that is newer than this binary, the install fails with the same complaint.
-    if schema::check(&client).await.is_err() {
+    let checked = schema::check(&client).await;
+    if checked.is_err_and(|error| error.kind() != ErrorKind::SchemaNewer) {
         schema::install(&client, Layers { oracle: false }).await?;
     }
     if server.started {

@@ -41,6 +41,15 @@ pub async fn install(client: &Client, layers: Layers) -> Result<()> {
     run_patiently(client, &script(Layers { oracle })).await
 }
 
+/// Removes pgaq with every queue and message, in one transaction. If something of the user's
+/// depends on pgaq, it changes nothing and the error names that. Without pgaq it does nothing.
+pub async fn uninstall(client: &Client) -> Result<()> {
+    let mut paths = paths(Layers { oracle: true });
+    paths.retain(|path| path.contains("migrations/") || path.ends_with(".txt"));
+    let statement = with_files("install/uninstall.sql", &paths);
+    run_patiently(client, &format!("{BEGIN}{statement}commit;\n")).await
+}
+
 /// Runs a script that commits by itself, and runs it again if it could not get a lock.
 async fn run_patiently(client: &Client, script: &str) -> Result<()> {
     let attempt = || async {
@@ -122,11 +131,15 @@ pub fn migration_script(layers: Layers) -> String {
 /// statement, which may outlast a limit that was meant for queries.
 const BEGIN: &str = "begin isolation level read committed;\nset local statement_timeout = 0;\n";
 
-/// `install/main.sql`, with the files that it loads.
 fn install_statement(layers: Layers) -> String {
+    with_files("install/main.sql", &paths(layers))
+}
+
+/// A statement, with this release's version and the given files in the places that it has for them.
+fn with_files(statement: &str, paths: &[String]) -> String {
     let entry = |path: &String| format!("\n['{path}', $pgaq_file$\n{}$pgaq_file$]", loaded(path));
-    let files: Vec<String> = paths(layers).iter().map(entry).collect();
-    text("install/main.sql")
+    let files: Vec<String> = paths.iter().map(entry).collect();
+    text(statement)
         .replace(":version", &format!("'{VERSION}'"))
         .replace(":files", &files.join(",\n"))
 }
@@ -134,7 +147,11 @@ fn install_statement(layers: Layers) -> String {
 /// The files of the installer, the engine and the layers, in the order of loading.
 fn paths(layers: Layers) -> Vec<String> {
     // These are statements of their own.
-    let apart = ["install/main.sql", "install/sweep.sql"];
+    let apart = [
+        "install/main.sql",
+        "install/sweep.sql",
+        "install/uninstall.sql",
+    ];
     let mut paths = Vec::new();
     let mut entries: Vec<_> = SQL.entries().iter().collect();
     while let Some(entry) = entries.pop() {

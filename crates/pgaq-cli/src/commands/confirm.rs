@@ -14,6 +14,15 @@ pub struct Confirmation {
 }
 
 impl Confirmation {
+    /// As [`ask`](Self::ask), but a script must say `--yes`.
+    pub fn require(&self, question: &str) -> Result<()> {
+        ensure!(
+            self.yes || io::stdin().is_terminal(),
+            "nothing was changed: there is no terminal to ask at, so this needs --yes"
+        );
+        self.ask(question)
+    }
+
     /// Asks a person at a terminal, and fails unless they agree. A script is not asked.
     pub fn ask(&self, question: &str) -> Result<()> {
         if self.yes || !io::stdin().is_terminal() {

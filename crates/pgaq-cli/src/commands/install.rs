@@ -15,6 +15,9 @@ pub struct Args {
     /// Print the SQL for psql or a migration tool, and connect to nothing
     #[arg(long)]
     print: bool,
+    /// With --print: join the migration tool's transaction, in place of beginning and committing one
+    #[arg(long, requires = "print")]
+    no_transaction: bool,
 }
 
 impl Args {
@@ -22,7 +25,9 @@ impl Args {
         let layers = Layers {
             oracle: self.oracle,
         };
-        if self.print {
+        if self.no_transaction {
+            return print(&schema::migration_script(layers));
+        } else if self.print {
             return print(&schema::script(layers));
         }
         let config = cx.config().await?;

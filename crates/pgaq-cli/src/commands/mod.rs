@@ -15,6 +15,7 @@ mod run;
 mod schedule;
 mod send;
 mod subscriber;
+mod uninstall;
 mod work;
 
 use anyhow::Result;
@@ -29,6 +30,8 @@ pub enum Command {
     Demo(crate::demo::Args),
     /// Install or upgrade the schema
     Install(install::Args),
+    /// Remove the schema, with every queue and message
+    Uninstall(uninstall::Args),
     /// Start, stop or find pgaq's own local database
     #[command(subcommand)]
     Local(local::Command),
@@ -81,6 +84,7 @@ impl Command {
         match self {
             Self::Demo(args) => args.run().await,
             Self::Install(args) => args.run(cx).await,
+            Self::Uninstall(args) => args.run(cx).await,
             Self::Local(command) => command.run(cx).await,
             Self::Queue(command) => command.run(cx).await,
             Self::Ring(command) => command.run(cx).await,

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use pgaq::{Config, schema};
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
+use crate::context::{Context, check_schema};
 use crate::output::{counted, inert, json_lines, note, print};
 use crate::sql::Sql;
 
@@ -96,16 +96,21 @@ impl Args {
 
     async fn examine(&self, config: &Config) -> Result<Vec<Finding>> {
         let client = config.application_name("pgaq doctor").connect().await?;
-        match schema::check(&client).await {
-            Ok(()) => client.call("doctor", self).await?.all(),
+        let mut mismatch = match schema::check(&client).await {
+            Ok(()) => return client.call("doctor", self).await?.all(),
             Err(error) if matches!(error.sqlstate(), Some("AQ020" | "AQ021")) => {
-                Ok(vec![Finding::critical(
-                    "schema_version",
-                    error.to_string(),
-                    error.hint().unwrap_or("Run `pgaq install`."),
-                )])
+                let remedy = error.hint().unwrap_or("Run `pgaq install`.");
+                Finding::critical("schema_version", error.to_string(), remedy)
             }
-            Err(error) => Err(error.into()),
+            Err(error) => return Err(error.into()),
+        };
+        // Halfway through a rolling upgrade everything works, and may be examined.
+        let mut findings = Vec::new();
+        if check_schema(&client).await.is_ok() {
+            mismatch.severity = "warning".into();
+            findings = client.call("doctor", self).await?.all()?;
         }
+        findings.push(mismatch);
+        Ok(findings)
     }
 }

@@ -9,8 +9,10 @@ mod load;
 mod moves;
 mod numbers;
 mod released;
+mod rolling;
 mod site;
 mod states;
+mod test_databases;
 mod upgrades;
 mod ways;
 

@@ -1,6 +1,7 @@
 //! Where the load runs, and the `pgaq` processes that serve it.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use pgaq::Config;
@@ -17,6 +18,8 @@ pub struct Site {
     pub spare_port: Option<u16>,
     /// Connection parameters for every URL.
     pub parameters: String,
+    /// The `pgaq` command that serves it.
+    pub program: PathBuf,
 }
 
 impl Site {
@@ -35,6 +38,17 @@ impl Site {
         Self::routed(furnished(near), Some(furnished(far)))
     }
 
+    /// As [`linked`](Self::linked), in databases that have pgaq already.
+    pub fn between(near: &Role, far: &Role) -> Self {
+        Self::routed(furnish(near), Some(furnish(far)))
+    }
+
+    /// The same databases, served by another build of the command.
+    pub fn run_by(self, program: &Path) -> Self {
+        let program = program.to_owned();
+        Self { program, ..self }
+    }
+
     /// Databases that hold the queues and routes already.
     pub fn at(near: Role, far: Option<Role>) -> Self {
         Self {
@@ -42,6 +56,7 @@ impl Site {
             far,
             spare_port: None,
             parameters: String::new(),
+            program: env!("CARGO_BIN_EXE_pgaq").into(),
         }
     }
 
@@ -89,7 +104,7 @@ impl Site {
 
     /// The `pgaq` command, for the near database.
     pub fn pgaq(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pgaq"));
+        let mut command = Command::new(&self.program);
         (command.env_clear()).env("DATABASE_URL", self.url(&self.near));
         command
     }

@@ -7,7 +7,7 @@ use crate::site::{Daemon, Site};
 /// The role that has a right in it. A dump does not carry roles.
 pub fn create_role(db: &Role) {
     db.execute(
-        "do $$ begin create role clerk role owner; exception when duplicate_object then end $$",
+        "do $$ begin create role clerk role owner; exception when duplicate_object or unique_violation then end $$",
     );
 }
 

@@ -25,6 +25,7 @@ begin
   perform pgaq_private.require_owner('create a queue table');
   perform pgaq_private.check_name('queue table', name);
   perform pgaq_private.lock_catalog();
+  perform pgaq_private.ensure_default_table();
   if not exists (select from pgaq_private.queue_tables t where t.name = add_queue_table.name) then
     perform pgaq_private.register_table(name, payload_type, tablespace);
   elsif if_not_exists is not true then

@@ -16,6 +16,7 @@ begin
     end if;
     perform pgaq_private.installer_require_layers();
     perform pgaq_private.installer_pause_traffic();
+    perform pgaq_private.installer_refuse_old_snapshot();
   end if;
 
   perform pgaq_private.installer_migrate();
@@ -42,7 +43,9 @@ end $$;
 create function pgaq_private.installer_refuse_downgrade(installing text) returns void
 language plpgsql as $$
 declare
-  installed constant int[] := (select version from pgaq_private.release);
+  -- In an old snapshot, the lock is refused if another installer has been at work since.
+  installed constant int[] := coalesce((select version from pgaq_private.release for update),
+    string_to_array(pgaq_private.installer_read_record() ->> 'version', '.')::int[]);
 begin
   if installed > string_to_array(installing, '.')::int[] then
     raise exception 'the database has pgaq %, newer than this program''s %',
@@ -64,11 +67,34 @@ begin
   end if;
 end $$;
 
+-- A migration tool may run at REPEATABLE READ, where a ring or queue table that was made after the
+-- transaction began is invisible and would keep its old functions. Each comes with a new queue.
+create function pgaq_private.installer_refuse_old_snapshot() returns void
+language plpgsql as $$
+declare
+  last_seen constant int := (select max(id) from pgaq_private.queues);
+  last_made constant bigint :=
+    pg_sequence_last_value(pg_get_serial_sequence('pgaq_private.queues', 'id'));
+begin
+  if exists (
+    select from generate_series(last_seen + 1, last_made) id
+    where to_regclass(format('pgaq_store.q%s_rights', id)) is not null)
+  then
+    raise exception 'a queue was created after this transaction began'
+      using errcode = 'serialization_failure', hint = 'Run the transaction again.';
+  end if;
+end $$;
+
 create function pgaq_private.installer_migrate() returns void
 language plpgsql as $$
 declare
   file record;
 begin
+  -- A dump without data has the tables that the migrations made, and not the list of them.
+  insert into pgaq_private.migrations
+  select jsonb_array_elements_text(pgaq_private.installer_read_record() -> 'migrations')
+  on conflict do nothing;
+
   for file in
     select path, sql from pgaq_private.installer_files
     where path ~ '(^|/)migrations/' and path not in (select name from pgaq_private.migrations)

@@ -119,3 +119,59 @@ fn an_install_mends_a_function_that_was_changed_by_hand() {
         schema::VERSION
     );
 }
+
+#[test]
+fn the_migration_script_joins_the_transaction_and_leaves_every_setting_alone() {
+    let db = Db::empty();
+    let script = schema::migration_script(Layers::default());
+    assert!(!script.contains("create schema dbms_aq"));
+    let settings = "select concat(current_user, string_agg(name || setting, ' ')) from pg_settings";
+    let installed = "select to_regnamespace('pgaq') is not null";
+
+    let mut owner = db.client();
+    owner.run(&format!("begin; {script}"));
+    assert!(owner.value::<bool>(installed));
+    owner.run("rollback");
+    assert!(!owner.value::<bool>(installed));
+    // With no transaction around it, it is whole all the same.
+    assert!(db.psql(&script).status.success());
+
+    // An upgrade, and then nothing to do, by a role that has to become the owner.
+    owner.run("drop function pgaq.enqueue_batch");
+    let mut tool = db.superuser();
+    tool.run(
+        "do $$ begin end $$; set standard_conforming_strings = off; set lock_timeout = '7s';
+         set search_path = public",
+    );
+    let outside: String = tool.value(settings);
+    for isolation in ["serializable", "read committed"] {
+        tool.run(&format!(
+            "begin isolation level {isolation}; set local search_path = pgaq; set local jit = on"
+        ));
+        let inside: String = tool.value(settings);
+        tool.run(&script);
+        assert_eq!(tool.value::<String>(settings), inside);
+        tool.run("commit");
+        assert_eq!(tool.value::<String>(settings), outside);
+    }
+    owner.run("select pgaq.create_queue('q'); select pgaq.enqueue_batch('q', '{1}')");
+}
+
+#[test]
+fn a_migration_whose_snapshot_lacks_a_ring_is_told_to_run_again() {
+    let db = Db::new();
+    let mut tool = db.client();
+    tool.run("drop function pgaq.enqueue_batch");
+    tool.run("begin isolation level repeatable read; select");
+    db.execute("select pgaq.create_ring('r', 10)");
+    tool.refused("40001", &schema::migration_script(Layers::default()));
+}
+
+#[test]
+fn a_script_without_the_oracle_layer_does_not_leave_a_stale_one() {
+    let db = Db::with_oracle();
+    let mut a = db.client();
+    a.run("drop function pgaq.enqueue_batch");
+    let refusal = a.refused("55000", &schema::migration_script(Layers::default()));
+    assert!(refusal.hint().unwrap().contains("--oracle"), "{refusal}");
+}

@@ -11,6 +11,7 @@ declare
 begin
   -- 1. Find the table, or make the default one.
   perform pgaq_private.lock_catalog();
+  perform pgaq_private.ensure_default_table();
   select * into t from pgaq_private.queue_tables where name = coalesce(queue_table, default_name);
   if not found and queue_table is null then
     return pgaq_private.register_table(default_name, payload_type, null);

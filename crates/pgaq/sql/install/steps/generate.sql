@@ -3,8 +3,7 @@
 create function pgaq_private.installer_generate(every_copy boolean) returns void
 language plpgsql as $$
 begin
-  perform pgaq_private.register_table('default', 'jsonb', null)
-  where not exists (select from pgaq_private.queue_tables);
+  perform pgaq_private.ensure_default_table();
 
   perform pgaq_private.copy_store_functions('t', id) from pgaq_private.queue_tables
   where id <> 1 and every_copy;

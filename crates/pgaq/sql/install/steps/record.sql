@@ -1,8 +1,10 @@
 -- What the last install left is recorded in a function, pgaq_private.installation, so that a dump
 -- without data keeps it too:
---   layers    a digest of the files of the engine, and of the Oracle layer
---   shared    pgaq's functions and views in the schemas where users may have their own
---   catalog   a digest of pgaq's functions and views, which shows one that was changed or dropped
+--   version     the release
+--   migrations  those that have run
+--   layers      a digest of the files of the engine, and of the Oracle layer
+--   shared      pgaq's functions and views in the schemas where users may have their own
+--   catalog     a digest of pgaq's functions and views, to show one that was changed or dropped
 create function pgaq_private.installer_read_record() returns jsonb
 language plpgsql as $$
 begin
@@ -13,10 +15,14 @@ begin
   end if;
   -- Release 0.1.0 kept no record.
   return (
-    select jsonb_build_object('shared', jsonb_agg(signature))
-    from pgaq_private.installer_files, string_to_table(sql, e'\n') signature
-    where path ~ '(^|/)install/shared_in_0\.1\.0\.txt$'
-      and (path not like 'oracle/%' or to_regnamespace('pgaq_oracle') is not null));
+    with files as (
+      select * from pgaq_private.installer_files
+      where path not like 'oracle/%' or to_regnamespace('pgaq_oracle') is not null)
+    select jsonb_build_object(
+      'migrations', array(
+        select path from files where path ~ '^(migrations/00[1-6]|oracle/migrations/001)_'),
+      'shared', array(
+        select string_to_table(sql, e'\n') from files where path like '%/shared_in_0.1.0.txt')));
 end $$;
 
 create function pgaq_private.installer_our_objects() returns setof pgaq_private.installer_objects
@@ -57,6 +63,7 @@ language sql as $$
   select record -> 'layers' @> pgaq_private.installer_layer_digests()
     and record ->> 'catalog' = pgaq_private.installer_catalog_digest(record -> 'shared')
     and exists (select from pgaq_private.release where array_to_string(version, '.') = installing)
+    and exists (select from pgaq_private.queues)
     -- As after a restore without privileges.
     and not exists (select from pgaq_private.installer_our_objects() where has_default_acl)
   from pgaq_private.installer_read_record() record
@@ -74,6 +81,8 @@ begin
   execute format(
     'create or replace function pgaq_private.installation() returns jsonb language sql as %L',
     format('select %L::jsonb', jsonb_pretty(jsonb_build_object(
+      'version', installing,
+      'migrations', array(select name from pgaq_private.migrations order by name collate "C"),
       'layers', pgaq_private.installer_layer_digests(),
       'shared', shared,
       'catalog', pgaq_private.installer_catalog_digest(shared)))));

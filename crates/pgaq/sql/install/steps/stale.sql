@@ -77,6 +77,9 @@ declare
     where is_stale and kind = 'view');
   old pgaq_private.installer_found;
 begin
+  -- With the catalog empty, the copies have been dropped already.
+  delete from pgaq_private.installer_found
+  where kind = 'routine' and oid not in (select oid from pg_proc);
   if views is not null then
     execute 'drop view ' || views;
   end if;

@@ -1,0 +1,13 @@
+-- Deletes all that the catalog says about messages, for when every message is gone.
+-- How far each route has come stays, since the other end of the route remembers it too.
+create or replace function pgaq_private.delete_message_records() returns void
+language plpgsql as $$
+begin
+  delete from pgaq_private.failures;
+  delete from pgaq_private.dependencies;
+  delete from pgaq_private.dedup_keys;
+  delete from pgaq_private.feeders;  -- and their marks
+  delete from pgaq_private.callback_notices;
+  delete from pgaq_private.trails;
+  delete from pgaq_private.sent_early;
+end $$;
