@@ -28,7 +28,7 @@ fn upgrade(load: &mut Load, far: bool) {
 fn this_release_serves_a_route_whose_ends_are_upgraded_one_at_a_time() {
     let server = Server::start().unwrap();
     for script in released::files("sql") {
-        for far_first in [true, false] {
+        for far_first in pgaq_testkit::size(vec![false], vec![false, true]) {
             let mut load = Load::start(linked(&server, &script));
             upgrade(&mut load, far_first);
             upgrade(&mut load, !far_first);

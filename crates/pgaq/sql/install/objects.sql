@@ -2,10 +2,11 @@
 
 create unlogged table pgaq_private.installer_files (place int, path text, sql text);
 
--- Each queue table and ring has a copy of some functions. This gives them all the same words.
+-- Each queue table and ring has a copy of some functions. This spells all copies of one, and
+-- their model, alike.
 create function pgaq_private.installer_unnumbered(names text) returns text
 language sql immutable as $$
-  select regexp_replace(names, '(pgaq_store\.[tr])\d+_', '\1N_', 'g')
+  select regexp_replace(names, '(pgaq_store\.[tr])\d+_', '\1n_', 'g')
 $$;
 
 -- The functions, procedures and views in the schemas where pgaq keeps some.

@@ -28,7 +28,7 @@ begin
   end if;
 
   perform pgaq_private.installer_load_definitions();
-  perform pgaq_private.installer_generate(every_copy => true);
+  perform pgaq_private.installer_generate(with_copies => true);
   perform pgaq_private.installer_refuse_name_clashes();
   if is_upgrade then
     perform pgaq_private.installer_carry_over_dependents();

@@ -6,12 +6,14 @@ declare
   -- Each dropped function takes a place in the server's lock table until the commit.
   most_copies constant int := 2000;
   callers_role constant text := pg_catalog.current_setting('role');
+  callers_path constant text := pg_catalog.current_setting('search_path');
   deadline constant timestamptz := pg_catalog.clock_timestamp() + patience;
   retired text[];
   uncommitted boolean;
   older text[];
   routines text;
 begin
+  set local search_path = pg_catalog, pg_temp;
   perform set_config('role', pg_get_userbyid(nspowner), true)
   from pg_namespace where nspname = 'pgaq_private';
 
@@ -40,15 +42,13 @@ begin
   -- 3. Drop them, unless another installer has changed the list meanwhile.
   if retired is not null and older is null then
     perform pgaq_private.lock_catalog();
-    with unlisted as (
-      delete from pgaq_private.retired_functions where signature = any(retired) returning signature
-    )
-    select string_agg(signature, ', ') into routines from unlisted
-    where to_regprocedure(signature) is not null;
+    select string_agg(id::regprocedure::text, ', ') into routines
+    from pgaq_private.retired_function_ids() id where id::regprocedure::text = any(retired);
+    delete from pgaq_private.retired_functions where signature = any(retired);
     if routines is not null then
       execute 'drop routine ' || routines;
     end if;
   end if;
 
-  perform set_config('role', callers_role, true);
+  perform set_config('role', callers_role, true), set_config('search_path', callers_path, true);
 end $pgaq_sweep$;

@@ -67,7 +67,7 @@ begin
   end loop;
 exception when dependent_objects_still_exist then
   get stacked diagnostics users = pg_exception_detail;
-  raise exception 'pgaq was not removed, as other objects depend on it'
-    using errcode = 'dependent_objects_still_exist', detail = users,
-      hint = 'Drop them or move them elsewhere, and try again.';
+  raise exception 'pgaq was not removed, as it is in use: %', replace(users, e'\n', '; ')
+    using errcode = 'dependent_objects_still_exist',
+      hint = 'Drop each of these or move it elsewhere, and try again.';
 end $pgaq_uninstall$;

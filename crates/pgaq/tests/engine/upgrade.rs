@@ -14,6 +14,10 @@ const OLD: &str = "
     create or replace function pgaq_gate.helps() returns int language sql as 'select 1';
     create or replace function pgaq_store.t1_gains(a int) returns int language sql as 'select a';
     create or replace function pgaq_store.t1_turns() returns int language sql as 'select 1';
+    create or replace function pgaq_store.t1_takes_row(d pgaq_store.t1_deliveries) returns int
+    language sql as 'select 1';
+    create or replace function pgaq_store.rn_gains(a int) returns int language sql as 'select a';
+    create or replace function pgaq_store.rn_goes() returns int language sql as 'select 1';
     create or replace function pgaq_store.t1_goes() returns int language sql as 'select 1';
     create or replace view pgaq.widens as select * from pgaq.gains_column();
     create or replace view pgaq.reorders as select 1 as a;
@@ -29,6 +33,8 @@ const NEW: &str = "
     create or replace function pgaq.stays() returns int language sql as 'select 2';
     create or replace function pgaq.arrives(a int default 0) returns int language sql as 'select a';
     create or replace function pgaq_store.t1_gains(a int, b int default 1) returns int
+    language sql as 'select a + b';
+    create or replace function pgaq_store.rn_gains(a int, b int default 1) returns int
     language sql as 'select a + b';
     create or replace function pgaq_store.t1_turns() returns text language sql as 'select ''x''';
     create or replace view pgaq.widens as select * from pgaq.gains_column();
@@ -192,6 +198,7 @@ fn a_private_function_that_is_gone_outlasts_the_calls_that_may_need_it() {
     // A new queue table has no use for it.
     a.run("select pgaq.create_queue_table('third')");
     a.refused("42883", "select pgaq_store.t3_goes()");
+    a.run("begin; select pgaq.drop_queue_table('default_bytea', true); rollback");
 
     a.run(&release(NEW));
     caller.refused("42883", "select pgaq_gate.helps()");

@@ -3,14 +3,17 @@
 create function pgaq_private.installer_restore_grants() returns void
 language plpgsql as $$
 declare
+  -- A restore without privileges lets PUBLIC call everything, which is nobody's choice.
+  were_lost constant boolean := (
+    select count(*) filter (where has_default_acl) > count(*) / 2
+    from pgaq_private.installer_found where schema = 'pgaq_private');
   change text;
 begin
   for change in
     with pairs as (
       select distinct on (o.kind, o.oid) o.signature, o.acl, f.acl as earlier_acl,
         case o.kind when 'view' then 'table' else 'routine' end as kind,
-        -- pgaq leaves no function with PostgreSQL's default rights, but a restore may.
-        f.is_ours and f.has_default_acl as was_never_set
+        f.is_ours and (f.has_default_acl or were_lost) as was_never_set
       from pgaq_private.installer_objects o
         join pgaq_private.installer_found f
           on (f.kind, f.schema, f.name) = (o.kind, o.schema, o.name)

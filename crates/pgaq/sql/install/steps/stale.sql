@@ -28,19 +28,19 @@ returns text language sql as $$
 $$;
 
 -- Loads this release with the old one out of the way, notes what that makes, and undoes it.
+-- The models stand for their copies.
 create function pgaq_private.installer_find_stale() returns void
 language plpgsql as $$
 declare
-  first_ring constant text := (select format('r%s_', min(id)) from pgaq_private.rings);
   wanted pgaq_private.installer_objects[];
 begin
   -- What an earlier upgrade retired is judged afresh, as this release may have it again.
   delete from pgaq_private.retired_functions;
   begin
     perform pgaq_private.installer_set_aside(f) from pgaq_private.installer_found f
-    where f.is_ours and (not f.is_copy or starts_with(f.name, first_ring));
+    where f.is_ours and not f.is_copy;
     perform pgaq_private.installer_load_definitions();
-    perform pgaq_private.installer_generate(every_copy => false);
+    perform pgaq_private.installer_generate(with_copies => false);
     wanted := array(
       select o from pgaq_private.installer_objects o
       where (catalog, oid) not in (select catalog, oid from pgaq_private.installer_found));
