@@ -111,7 +111,8 @@ declare
   definitions text;
 begin
   for definitions in
-    select sql from pgaq_private.installer_files where path !~ '(^|/)(install|migrations)/'
+    select sql from pgaq_private.installer_files
+    where path like '%.sql' and path !~ '(^|/)(install|migrations)/'
     order by place
   loop
     execute definitions;
