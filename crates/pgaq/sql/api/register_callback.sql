@@ -1,4 +1,4 @@
--- The name is looked up out here, on the caller's search_path.
+-- The procedure's name is looked up out here, on the caller's search_path.
 create or replace function pgaq.register_callback(
   queue text,
   procedure text,
@@ -12,54 +12,103 @@ declare
 begin
   begin
     resolved := coalesce(
-      pg_catalog.to_regprocedure(procedure || '(pgaq.message, jsonb)'), pg_catalog.to_regprocedure(procedure || '(pgaq.message)'));
+      pg_catalog.to_regprocedure(procedure || '(pgaq.message, jsonb)'),
+      pg_catalog.to_regprocedure(procedure || '(pgaq.message)'));
   exception when syntax_error or invalid_name or invalid_text_representation then
-    null;  -- it is no name, and so no procedure's
+    null;  -- It is no name at all, and so is no procedure's.
   end;
   if resolved is null then
-    raise exception 'queue "%": there is no procedure %(pgaq.message) or %(pgaq.message, jsonb)', queue, procedure, procedure
-      using errcode = 'AQ311', hint = 'Give its name alone, with its schema if that is not on the search_path.';
+    raise exception 'queue "%": there is no procedure %(pgaq.message) or %(pgaq.message, jsonb)',
+      queue, procedure, procedure
+      using errcode = 'AQ311',
+        hint = 'Give its name alone, with its schema if that is not on the search_path.';
   end if;
   perform pgaq_gate.register_callback(queue, resolved, consumer, context, mode, max_parallel);
 end $$;
-comment on function pgaq.register_callback is 'Has the daemon call a procedure for each message, logged in as the caller';
+
+comment on function pgaq.register_callback is $doc$
+Has the daemon call a procedure for each message, logged in as the caller.
+
+`procedure` names one that takes a `pgaq.message`. If it has a second parameter, of type `jsonb`, it
+gets `context` there. A consumer has at most one callback, and this replaces it.
+
+In the mode `consume` the procedure runs in the transaction that dequeues the message, and may not
+commit. In the mode `notify` it is called once for each attempt at a message, which it may dequeue
+by id. `max_parallel`, from 1 to 64, limits the calls that run at once across all daemons.
+
+Needs the `dequeue` right, and `manage` to replace another role's callback. Raises `AQ311` if there
+is no such procedure, and `AQ312` if the caller's role cannot log in.
+$doc$;
 
 create or replace function pgaq_gate.register_callback(
   queue text, procedure regprocedure, consumer text, context jsonb, mode text, max_parallel int
 ) returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
+  -- Each place takes a lock class and a connection of the daemon's.
+  most_places constant int := 64;
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
   c constant pgaq_private.consumers := pgaq_private.consumer_named(q, consumer);
-  registrar constant name := pgaq_private.caller();
-  p record;
+  callee constant record := pgaq_private.vet_procedure(q, procedure, context);
+  was pgaq_private.callbacks;
 begin
-  select format('%s.%I', pronamespace::regnamespace, proname) as name, pronargs = 2 as takes_context into p
+  -- 1. Check the other arguments.
+  if mode is null or mode not in ('consume', 'notify') then
+    raise exception 'queue "%": "%" is not a callback''s mode', queue, mode
+      using errcode = 'AQ006', hint = 'Use consume or notify.';
+  elsif (max_parallel between 1 and most_places) is not true then
+    raise exception 'queue "%": max_parallel is %', queue, max_parallel
+      using errcode = 'AQ006', hint = format('Give 1 to %s.', most_places);
+  elsif mode = 'notify' and pgaq_private.is_ring(q) then
+    raise exception 'ring "%" is read in order, not by id', queue
+      using errcode = 'AQ016', hint = 'Use the mode consume.';
+  end if;
+  perform pgaq_gate.check_limit(
+    queue, 'the context''s size in bytes', pg_column_size(context #> '{}'), 'headers_bytes');
+
+  -- 2. The caller's own callback keeps its id, and so its notices. Another role's goes.
+  was := pgaq_private.lock_callback(q, c);
+  if was.role <> pgaq_private.caller() then
+    perform pgaq_private.remove_callback(was);
+  end if;
+
+  -- 3. Save it.
+  insert into pgaq_private.callbacks (
+    queue_id, consumer_id, role, procedure, takes_context, context, mode, max_parallel)
+  values (
+    q.id, c.id, pgaq_private.caller(), callee.name, callee.takes_context, context, mode,
+    max_parallel)
+  on conflict (queue_id, coalesce(consumer_id, 0)) do update set
+    role = excluded.role, procedure = excluded.procedure, takes_context = excluded.takes_context,
+    context = excluded.context, mode = excluded.mode, max_parallel = excluded.max_parallel,
+    last_error = null;
+end $$;
+
+-- Checks that the daemon will be able to call a procedure as the caller. Gives its name, qualified
+-- and quoted.
+create or replace function pgaq_private.vet_procedure(
+  q pgaq_private.queues, procedure regprocedure, context jsonb,
+  out name text, out takes_context boolean
+) language plpgsql stable as $$
+declare
+  registrar constant pg_catalog.name := pgaq_private.caller();
+begin
+  select format('%s.%I', pronamespace::regnamespace, proname), pronargs = 2
+  into name, takes_context
   from pg_proc where oid = procedure and prokind = 'p';
   if not found then
-    raise exception 'queue "%": % is not a procedure', queue, procedure
+    raise exception 'queue "%": % is not a procedure', q.name, procedure
       using errcode = 'AQ311', hint = 'Create it with CREATE PROCEDURE.';
-  elsif context is not null and not p.takes_context then
-    raise exception 'queue "%": procedure % takes no context', queue, procedure
+  elsif context is not null and not takes_context then
+    raise exception 'queue "%": procedure % takes no context', q.name, procedure
       using errcode = 'AQ311', hint = 'Give it a second parameter of type jsonb.';
   elsif not has_function_privilege(registrar, procedure, 'execute') then
-    raise exception 'queue "%": role "%" may not call %', queue, registrar, procedure
+    raise exception 'queue "%": role "%" may not call %', q.name, registrar, procedure
       using errcode = 'insufficient_privilege', hint = 'Grant EXECUTE on it.';
   elsif not (select rolcanlogin from pg_roles where rolname = registrar) then
-    raise exception 'queue "%": role "%" cannot log in, and a callback runs logged in as its registrar', queue, registrar
+    raise exception
+      'queue "%": role "%" cannot log in, and a callback runs logged in as its registrar',
+      q.name, registrar
       using errcode = 'AQ312', hint = 'Register it as a role with LOGIN.';
-  elsif mode is null or mode not in ('consume', 'notify') then
-    raise exception 'queue "%": "%" is not a callback''s mode', queue, mode using errcode = 'AQ006', hint = 'Use consume or notify.';
-  elsif (max_parallel between 1 and 64) is not true then
-    raise exception 'queue "%": max_parallel is %', queue, max_parallel using errcode = 'AQ006', hint = 'Give 1 to 64.';
-  elsif mode = 'notify' and q.kind = 'ring' then
-    raise exception 'ring "%" is read in order, not by id', queue using errcode = 'AQ016', hint = 'Use the mode consume.';
   end if;
-  perform pgaq_gate.check_limit(queue, 'the context''s size in bytes', pg_column_size(context #> '{}'), 'headers_bytes');
-
-  perform pgaq_private.remove_callback(q, consumer, keep_own => true);
-  insert into pgaq_private.callbacks (queue_id, consumer_id, role, procedure, takes_context, context, mode, max_parallel)
-  values (q.id, c.id, registrar, p.name, p.takes_context, context, mode, max_parallel)
-  on conflict (queue_id, coalesce(consumer_id, 0)) do update set (role, procedure, takes_context, context, mode, max_parallel, last_error) =
-    (excluded.role, excluded.procedure, excluded.takes_context, excluded.context, excluded.mode, excluded.max_parallel, null);
 end $$;

@@ -9,6 +9,8 @@ returns int language sql immutable as $$
   select case name
     -- Key 0. Whoever installs, or changes the set of queues, tables or rights.
     when 'catalog' then 1885823345
+    -- By a hash of its name: whoever makes or redefines a schedule.
+    when 'schedule' then 1885823370
     -- By route: whoever sends, recovers or drops it. By minus a queue: whoever adds a route to it.
     when 'route' then 1885823360
     -- By a hash of the route's key: whoever writes its handover record at the destination.

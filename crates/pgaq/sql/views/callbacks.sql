@@ -10,5 +10,6 @@ where pgaq.has_queue_privilege(q.name, 'manage') or cb.role = current_user;
 comment on view pgaq.callbacks is $doc$
 The caller's callbacks, and those of the queues that the caller manages.
 
-`role` is the role that registered a callback, as which the daemon logs in to run it.
+`role` is the role that registered a callback, and as which it runs. `last_error` says why the
+daemon cannot run it; the errors of single calls are recorded with their messages.
 $doc$;

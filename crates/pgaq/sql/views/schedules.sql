@@ -9,6 +9,7 @@ where pgaq.has_queue_privilege(q.name, 'manage');
 comment on view pgaq.schedules is $doc$
 The schedules of the queues that the caller manages.
 
-`next_tick` is null until a daemon has worked it out. `revision` counts changes to the definition,
-and no tick up to `done_until` will be enqueued.
+`last_tick` is the latest tick that was enqueued, and `next_tick` is null until a daemon has worked
+it out. `last_error` says why a tick that is due cannot be enqueued. `id`, `revision` and
+`done_until` are for the daemon.
 $doc$;
