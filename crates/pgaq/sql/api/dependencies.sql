@@ -5,15 +5,33 @@ declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue or manage');
 begin
   return query
-    select e.relation, case when pgaq_private.may(o.rights, 'any') then o.name::text collate "default" end, e.other,
-      case when e.lost then 'lost' when pgaq_private.is_unprocessed(e.other_queue_id, e.other) then 'pending' else 'processed' end
-    from (
-      (select 'depends on', d.parent_queue_id, d.parent_id, d.lost from pgaq_private.dependencies d
+    with related (relation, queue_id, id, lost) as (
+      (select 'depends on', d.parent_queue_id, d.parent_id, d.lost
+       from pgaq_private.dependencies d
        where d.message_id = dependencies.id and d.queue_id = q.id limit max_rows)
       union all
-      (select 'holds back', d.queue_id, d.message_id, false from pgaq_private.dependencies d
-       where d.parent_id = dependencies.id and d.parent_queue_id = q.id limit max_rows)
-    ) e (relation, other_queue_id, other, lost) left join pgaq_private.queues o on o.id = e.other_queue_id
-    order by 1, 3;
+      (select 'holds back', d.queue_id, d.message_id, false
+       from pgaq_private.dependencies d
+       where d.parent_id = dependencies.id and d.parent_queue_id = q.id limit max_rows))
+    select r.relation,
+      case when pgaq_private.may(other.rights, 'any') then other.name::text collate "default" end,
+      r.id,
+      case
+        when r.lost then 'lost'
+        when pgaq_private.is_unprocessed(r.queue_id, r.id) then 'pending'
+        else 'processed'
+      end
+    from related r left join pgaq_private.queues other on other.id = r.queue_id
+    order by r.relation, r.id;
 end $$;
-comment on function pgaq.dependencies is 'The messages that one depends on, and those that it holds back';
+
+comment on function pgaq.dependencies is $doc$
+Lists the messages that one message depends on, and those that it holds back.
+
+`relation` is `depends on` or `holds back`, and there are at most `max_rows` of each. `state` says
+what has become of the other message: it is `pending`, `processed`, or `lost` if it was removed
+without being processed. `other_queue` is null if that queue is gone, or the caller has no right on
+it.
+
+Needs the `dequeue` or the `manage` right.
+$doc$;

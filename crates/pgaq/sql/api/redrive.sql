@@ -1,47 +1,92 @@
 create or replace function pgaq.redrive(
-  queue text, ids bigint[] default null, consumer text default null, reason text default null,
-  error_like text default null, correlation text default null
+  queue text,
+  ids bigint[] default null,
+  consumer text default null,
+  reason text default null,
+  error_like text default null,
+  correlation text default null
 ) returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'manage');
+  to_ring constant boolean := pgaq_private.is_ring(q);
   e pgaq_private.queues;
-  raised pgaq_private.delivery[];
+  reached numeric;
+  batch pgaq_private.delivery[];
   total bigint := 0;
 begin
   if reason not in ('max_attempts', 'expired', 'rejected', 'given_up', 'dependency') then
     raise exception 'queue "%": no message dies for the reason "%"', queue, reason
-      using errcode = 'AQ006', hint = 'The reasons are max_attempts, expired, rejected, given_up and dependency.';
+      using errcode = 'AQ006',
+        hint = 'The reasons are max_attempts, expired, rejected, given_up and dependency.';
   end if;
+
+  -- 1. The dead that still lie in the queue join the others.
   perform pgaq_private.move_dead(q);
 
+  -- 2. Each exception queue gives them back, a batch at a time.
   for e in select * from pgaq_private.exception_queues_of(q) loop
-    raised := '{}';
+    reached := lower(pgaq_private.all_positions());
     loop
-      raised := pgaq_store.take_dead_letters(e, q, raised[cardinality(raised)], ids, consumer, reason, error_like, correlation);
-      exit when raised is null;
-      total := total + cardinality(raised);
-      if q.kind = 'ring' then
-        perform pgaq_private.ring_redrive(q, raised);
+      batch := pgaq_store.take_dead_letters(
+        e, q, reached, ids, consumer, reason, error_like, correlation);
+      exit when batch is null;
+      if to_ring then
+        perform pgaq_private.ring_redrive(q, batch);
       else
-        perform pgaq_store.put_rows(q, array(select pgaq_private.as_redriven(q, d) from unnest(raised) d));
+        perform pgaq_private.redrive_to_queue(q, batch);
       end if;
+      total := total + cardinality(batch);
+      -- Not the next position: several consumers' dead letters of one message share theirs.
+      reached := (batch[cardinality(batch)]).pos;
     end loop;
   end loop;
-  perform pgaq_private.wake(q.id) where total > 0;
+
+  if total > 0 then
+    perform pgaq_private.wake(q.id);
+  end if;
   return total;
 end $$;
-comment on function pgaq.redrive is 'Sends dead letters back to the consumer that they died with, with all their attempts restored';
 
--- A dead letter as it goes back to q: same id, place and properties, and a clean record.
-create or replace function pgaq_private.as_redriven(q pgaq_private.queues, d pgaq_private.delivery) returns pgaq_private.delivery
-language plpgsql as $$
+comment on function pgaq.redrive is $doc$
+Sends dead letters back to the consumer that they died with, with all their attempts restored.
+
+`queue` is the queue or ring in which they died. Each filter that is given narrows the choice:
+`ids`, the `consumer`, the `reason` that `dead_letters` shows, and LIKE patterns for the last error
+(`error_like`) and the `correlation`.
+
+A message keeps its id and properties. Its errors are forgotten, its expiration starts afresh, and
+it does not wait for a parent that was lost. A dead letter stays where it is if its subscriber is
+gone, or if another transaction holds it.
+
+Returns how many were sent back. Needs the `manage` right. An unknown `reason` raises `AQ006`.
+$doc$;
+
+-- Puts dead letters back in q, with the same id, position and properties, and a clean record.
+create or replace function pgaq_private.redrive_to_queue(
+  q pgaq_private.queues, dead_letters pgaq_private.delivery[]
+) returns void language plpgsql as $$
+declare
+  d pgaq_private.delivery;
+  revived pgaq_private.delivery[];
 begin
-  delete from pgaq_private.failures where message_id = d.id and queue_id = q.id and consumer is not distinct from (d.death).consumer;
-  delete from pgaq_private.dependencies where message_id = d.id and lost;
-  d.lane := (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane;
-  d.gated := d.key is not null or exists (select from pgaq_private.dependencies where message_id = d.id);
-  select 0, nextval('pgaq_private.rewrites'), clock_timestamp(), clock_timestamp() + (d.death).lifetime,
-    null::timestamptz, null::int, null::pgaq_private.death
-  into d.failures, d.delivery, d.due, d.expires_at, d.leased_until, d.died_in, d.death;
-  return d;
+  foreach d in array dead_letters loop
+    delete from pgaq_private.failures
+    where message_id = d.id and queue_id = q.id
+      and consumer is not distinct from (d.death).consumer;
+    delete from pgaq_private.dependencies where message_id = d.id and lost;
+
+    d.lane := (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane;
+    d.gated := d.key is not null
+      or exists (select from pgaq_private.dependencies where message_id = d.id);
+    d.failures := 0;
+    -- Like every row that comes back to an old position, it has a due time and a rewrite's number.
+    d.delivery := nextval('pgaq_private.rewrites');
+    d.due := clock_timestamp();
+    d.expires_at := d.due + (d.death).lifetime;
+    d.leased_until := null;
+    d.died_in := null;
+    d.death := null;
+    revived := revived || d;
+  end loop;
+  perform pgaq_store.put_rows(q, revived);
 end $$;

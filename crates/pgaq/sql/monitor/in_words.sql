@@ -1,5 +1,12 @@
+-- A span of time for a finding to quote, in the largest unit of which it has at least two.
 create or replace function pgaq_gate.in_words(span interval) returns text
 language sql immutable as $$
-  select case when s < 120 then s || ' s' when s < 7200 then s / 60 || ' min' when s < 172800 then s / 3600 || ' h' else s / 86400 || ' days' end
-  from (select extract(epoch from span)::bigint) seconds (s)
+  select case
+    when seconds < 2 * a_minute then seconds || ' s'
+    when seconds < 2 * an_hour then seconds / a_minute || ' min'
+    when seconds < 2 * a_day then seconds / an_hour || ' h'
+    else seconds / a_day || ' days'
+  end
+  from (values (extract(epoch from span)::bigint, 60, 3600, 86400))
+    units (seconds, a_minute, an_hour, a_day)
 $$;

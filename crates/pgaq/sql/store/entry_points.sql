@@ -68,11 +68,12 @@ returns table (name text, planner text) language sql immutable as $$
     -- cursor/
     ('keep_floor', 'reads'),
     ('live_ranges', 'reads'),
-    -- read/
+    -- count/
     ('count_by_state', 'reads'),
     ('count_dead', 'reads'),
     ('has_chores', 'reads'),
     ('lanes_present', 'reads'),
+    -- read/
     ('search', 'reads'),
     ('inspect', 'reads'),
     ('find', 'reads'),

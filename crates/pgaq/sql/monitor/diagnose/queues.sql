@@ -1,49 +1,96 @@
-create or replace function pgaq_gate.diagnose_queues(max_message_age interval) returns setof pgaq_gate.finding
-language plpgsql as $$
+-- The findings that come from the counts. They share one query so that they share one reading of
+-- pgaq.quick_stats, which is most of the doctor's work.
+create or replace function pgaq_gate.diagnose_queues(max_message_age interval)
+returns setof pgaq_gate.finding language plpgsql as $$
+declare
+  -- Quoting a queue's first error takes a search, so only those with most dead letters get one.
+  max_errors_quoted constant int := 20;
 begin
   return query
-    with stats as materialized (select * from pgaq.quick_stats()), queues as materialized (select * from pgaq.queues)
+    with stats as materialized (
+      select s.*, clock_timestamp() - s.oldest_ready_at as age from pgaq.quick_stats() s
+    ), queues as materialized (
+      -- Nobody need consume an exception queue.
+      select q.name, q.dequeue_enabled from pgaq.queues q where q.kind <> 'exception'
+    ), with_dead as (
+      select s.queue, sum(s.dead) as dead, bool_or(s.estimated) as estimated,
+        row_number() over (order by sum(s.dead) desc) as rank
+      from stats s group by s.queue having sum(s.dead) > 0
+    )
+
+    -- 1. A queue has dead letters.
     select 'warning', 'dead_letters', d.queue, null,
-      format('Queue "%s" has %s%s dead letter%s.', d.queue, case when d.estimated then 'about ' end, d.dead, case when d.dead > 1 then 's' end)
-        || coalesce(' ' || case when d.rank <= 20 then pgaq_gate.first_death(d.queue) end, ''),
+      concat_ws(' ',
+        format('Queue "%s" has %s dead %s.', d.queue, pgaq_gate.as_count(d.dead, d.estimated),
+          case when d.dead > 1 then 'letters' else 'letter' end),
+        case when d.rank <= max_errors_quoted then pgaq_gate.first_death(d.queue) end),
       format('Mend the cause, then redrive: select pgaq.redrive(%L).', d.queue)
-    from (
-      select s.queue, sum(s.dead) as dead, bool_or(s.estimated) as estimated, row_number() over (order by sum(s.dead) desc) as rank
-      from stats s group by 1 having sum(s.dead) > 0) d
+    from with_dead d
+
+    -- 2. A consumer has left a message that it could have taken.
     union all
-    select 'warning', case when s.consumer is null then 'stale_backlog' else 'abandoned_subscriber' end, s.queue, s.consumer,
-      format('%s has left a message waiting for %s, and %s%s are ready.',
-        case when s.consumer is null then format('Queue "%s"', s.queue) else format('Subscriber "%s" of "%s"', s.consumer, s.queue) end,
-        pgaq_gate.in_words(clock_timestamp() - s.oldest_ready_at), case when s.estimated then 'about ' end, s.ready),
-      case when s.in_flight > 0 then 'Its consumers are at work but behind: add more, or look for one that hangs.'
+    select 'warning',
+      case when s.consumer is null then 'stale_backlog' else 'abandoned_subscriber' end,
+      s.queue, s.consumer,
+      format('%s has left a message waiting for %s, and %s are ready.',
+        case
+          when s.consumer is null then format('Queue "%s"', s.queue)
+          else format('Subscriber "%s" of "%s"', s.consumer, s.queue)
+        end,
+        pgaq_gate.in_words(s.age), pgaq_gate.as_count(s.ready, s.estimated)),
+      case
+        when s.in_flight > 0
+          then 'Its consumers are at work but behind: add more, or look for one that hangs.'
         when s.consumer is null then 'Start its consumer.'
-        else format('Start its consumer or, if it is gone for good: select pgaq.unsubscribe(%L, %L).', s.queue, s.consumer) end
+        else format(
+          'Start its consumer or, if it is gone for good: select pgaq.unsubscribe(%L, %L).',
+          s.queue, s.consumer)
+      end
     from stats s join queues q on q.name = s.queue
-    where s.oldest_ready_at < clock_timestamp() - max_message_age and q.kind <> 'exception' and q.dequeue_enabled
-      and not exists (select from pgaq.subscribers c where c.queue = s.queue and c.name = s.consumer and c.address is not null)
+    where s.age > max_message_age and q.dequeue_enabled
+      and not exists (
+        select from pgaq.subscribers route
+        where route.queue = s.queue and route.name = s.consumer and route.address is not null)
+
+    -- 3. A route has done so. One that is failing or has diverged has a finding of its own.
     union all
     select 'warning', 'route_behind', s.queue, s.consumer,
-      format('The route from "%s" to "%s" is %s, and has left a message waiting for %s.', s.queue, s.consumer, p.state,
-        pgaq_gate.in_words(clock_timestamp() - s.oldest_ready_at)),
-      case p.state when 'disabled' then 'Enable it or its schedule; or drop it, if it is no longer wanted.'
-        else 'Check that a daemon serves this database, and that the destination has room and keeps up.' end
+      format('The route from "%s" to "%s" is %s, and has left a message waiting for %s.',
+        s.queue, s.consumer, p.state, pgaq_gate.in_words(s.age)),
+      case p.state
+        when 'disabled' then 'Enable it or its schedule; or drop it, if it is no longer wanted.'
+        else 'Check that a daemon serves this database, '
+          || 'and that the destination has room and keeps up.'
+      end
     from stats s join pgaq.propagations p on p.queue = s.queue and p.name = s.consumer
-    where s.oldest_ready_at < clock_timestamp() - max_message_age and p.state in ('running', 'disabled')
+    where s.age > max_message_age and p.state in ('running', 'disabled')
+
+    -- 4. Messages are ready in a queue from which nobody may dequeue.
     union all
     select 'warning', 'queue_stopped', s.queue, null,
-      format('Queue "%s" is stopped for dequeue, with %s ready.', s.queue, sum(s.ready)),
+      format('Queue "%s" is stopped for dequeue, with %s ready.',
+        s.queue, pgaq_gate.as_count(sum(s.ready), bool_or(s.estimated))),
       format('Start it: select pgaq.start_queue(%L).', s.queue)
     from stats s join queues q on q.name = s.queue
-    where not q.dequeue_enabled and q.kind <> 'exception' group by s.queue having sum(s.ready) > 0;
+    where not q.dequeue_enabled
+    group by s.queue having sum(s.ready) > 0;
 end $$;
 
--- Why a queue's first dead letter died, for a caller who may see it.
-create or replace function pgaq_gate.first_death(queue text) returns text
-language plpgsql as $$
+-- A count for a finding to quote, marked if it is an estimate.
+create or replace function pgaq_gate.as_count(count numeric, estimated boolean)
+returns text language sql immutable as $$
+  select case when estimated then 'about ' else '' end || count::text
+$$;
+
+-- Why a queue's first dead letter died, or null if the caller may not see its messages.
+create or replace function pgaq_gate.first_death(queue text) returns text language plpgsql as $$
 begin
   if pgaq.has_queue_privilege(queue, 'manage') or pgaq.has_queue_privilege(queue, 'dequeue') then
-    return (select coalesce('First error: ' || pgaq_gate.in_brief(s.last_error), 'First reason: ' || (s.death ->> 'reason') || '.')
-            from pgaq.search_messages(queue, 'dead', max_rows => 1) s limit 1);
+    return (
+      select coalesce(
+        'First error: ' || pgaq_gate.in_brief(s.last_error),
+        'First reason: ' || (s.death ->> 'reason') || '.')
+      from pgaq.search_messages(queue, 'dead', max_rows => 1) s limit 1);
   end if;
   return null;
 end $$;

@@ -22,11 +22,7 @@ begin
     taken := pgaq_store.take(q, c.lane, batch_size, mode, id, correlation, duration);
   end if;
   if q.takes_dead and coalesce(cardinality(taken), 0) < batch_size and (taken is null or mode in ('remove', 'lease')) then
-    -- Fetch the dead that nobody has moved here yet.
-    if (select coalesce(sum(pgaq_store.store_failures(f.q, f.lane, pgaq_store.likely_failures(f.q, f.lane, pgaq_store.live_ranges(f.q, f.lane)), only_dead => true)), 0)
-        from pgaq_private.lanes_feeding(q) f where not f.is_route)
-      + (select coalesce(sum(pgaq_private.ring_settle(g)), 0) from pgaq_private.rings_feeding(q) g) > 0
-    then
+    if pgaq_private.collect_dead(q) > 0 then
       taken := taken || pgaq_store.take(q, c.lane, batch_size - coalesce(cardinality(taken), 0), mode, id, correlation, duration);
     end if;
   end if;

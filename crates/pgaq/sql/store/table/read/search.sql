@@ -1,12 +1,17 @@
 -- The next rows of a lane that a search finds. If it stops before the lane's end, for having found
 -- enough or run out of time, a last row has only the place that it reached.
-create or replace function pgaq_store.search(q pgaq_private.queues, the_lane int, f pgaq_private.search, only_died_in int)
-returns table (place numeric, hit pgaq_private.inspection) language plpgsql as $$
+--
+-- With `only_died_in`, q is an exception queue, and the search is for that queue's dead letters.
+create or replace function pgaq_store.search(
+  q pgaq_private.queues, the_lane int, f pgaq_private.search, only_died_in int
+) returns table (place numeric, hit pgaq_private.inspection) language plpgsql as $$
 declare
+  clock constant timestamptz := clock_timestamp();
   candidates refcursor;
   d record;
   hits int := 0;
 begin
+  -- 1. Read the lane in dequeue order, by the index that narrows it most.
   if f.id is not null then
     open candidates for
       select s.*, s.xmax as mark from pgaq_store.deliveries s
@@ -22,35 +27,44 @@ begin
       where s.track = the_lane and s.correlation = f.correlation and s.pos > f.after order by s.pos;
   else
     open candidates for
-      select s.*, s.xmax as mark from pgaq_store.deliveries s where s.lane = the_lane and s.pos > f.after order by s.pos;
+      select s.*, s.xmax as mark from pgaq_store.deliveries s
+      where s.lane = the_lane and s.pos > f.after order by s.pos;
   end if;
 
   loop
     fetch candidates into d;
     exit when not found;
+
+    -- 2. Inspecting a row is costly, so the filters that the row itself can answer come first.
     if (f.correlation is null or d.correlation like f.correlation)
-      and (d.mark <> '0' or case f.state
-        when 'waiting' then d.due > now() or d.gated when 'in flight' then d.leased_until > now()
-        when 'ready' then d.due is null or d.due <= clock_timestamp() else true end)
-      and (d.shared or pgaq_private.mentions(f.needle, d.payload, d.bytes, d.headers, d.correlation, d.key))
-      and (only_died_in is null or pgaq_private.died_as(f, d.died_in, d.death, d.id))
+      and (only_died_in is null
+        or pgaq_private.died_as(d.died_in, d.id, d.death, f.dead_consumer, f.reason, f.error_like))
+      and (d.shared
+        or pgaq_private.mentions(f.needle, d.payload, d.bytes, d.headers, d.correlation, d.key))
+      and pgaq_store.may_be_in_state(f.state, d.mark, d.due, d.leased_until, d.id, d.gated, clock)
     then
-      select * into hit from pgaq_store.inspect(q, the_lane, nummultirange(numrange(d.pos, d.pos + 1)), null, 1);
-      hit.state := case
-        when only_died_in is not null and found then 'dead'
-        when hit.state = 'leased' or (hit.state = 'ready' and d.mark = any(f.running)) then 'in flight'
-        else hit.state end;
+      -- 3. Its true state, and a payload that it shares, answer the others.
+      select * into hit
+      from pgaq_store.inspect(q, the_lane, nummultirange(numrange(d.pos, d.pos + 1)), null, 1);
+      if found and only_died_in is not null then
+        -- Seen from the queue that it died in, it is dead, and still comes from its previous hop.
+        hit.state := 'dead';
+        hit.message.original_queue := d.original_queue;
+      elsif hit.state = 'leased' or (hit.state = 'ready' and d.mark = any(f.running)) then
+        hit.state := 'in flight';
+      end if;
+
       if (hit.state = f.state or (f.state is null and (hit.state <> 'dead' or f.id is not null)))
-        and (not d.shared or pgaq_private.mentions(f.needle, (hit.message).payload, (hit.message).bytes, (hit.message).headers, d.correlation, d.key))
+        and (not d.shared or pgaq_private.mentions(f.needle,
+          (hit.message).payload, (hit.message).bytes, (hit.message).headers, d.correlation, d.key))
       then
-        if only_died_in is not null then  -- seen from the queue that it died in, it still comes from its previous hop
-          hit.message.original_queue := d.original_queue;
-        end if;
         place := d.pos;
         hits := hits + 1;
         return next;
       end if;
     end if;
+
+    -- 4. Stop early. One hit more than a page shows that there is a next page.
     if f.id is null and (hits > f.max_rows or clock_timestamp() > f.deadline) then
       return query select d.pos::numeric, null::pgaq_private.inspection;
       exit;
@@ -58,3 +72,17 @@ begin
   end loop;
   close candidates;
 end $$;
+
+-- False only if a row's own columns show that it is not in the wanted state. A mark can mean an
+-- attempt under way, a wait for a retry or death, so a marked row may be in any.
+create or replace function pgaq_store.may_be_in_state(
+  wanted text, mark xid, due timestamptz, leased_until timestamptz,
+  id bigint, gated boolean, clock timestamptz
+) returns boolean language sql stable as $$
+  select wanted is null or wanted in ('processed', 'dead') or pgaq_private.is_marked(mark)
+    or wanted = pgaq_private.state_of(
+      is_retained => false,
+      is_in_flight => pgaq_private.is_leased(leased_until, clock),
+      cause_of_death => null,
+      due => due, id => id, gated => gated, clock => clock)
+$$;

@@ -1,0 +1,55 @@
+-- Counts a lane's rows by state: the first `count_limit` exactly, and the rest from samples.
+-- Without a limit all are counted.
+create or replace function pgaq_store.count_by_state(
+  q pgaq_private.queues, the_lane int, count_limit int, running xid[]
+) returns pgaq_private.tally language plpgsql as $$
+declare
+  total pgaq_private.tally;
+  rest numrange;
+  sample record;
+  part pgaq_private.tally;
+  ready_in_rest numeric := 0;
+  all_ready boolean := true;
+  has_failures boolean := false;
+begin
+  -- 1. Count the first rows.
+  total := pgaq_store.tally(q, the_lane, pgaq_private.all_positions(), count_limit, running);
+  total.estimated := false;
+  if total.seen is distinct from count_limit then
+    return total;
+  end if;
+
+  -- 2. Estimate the rest.
+  rest := numrange(total.last_pos + 1, upper(pgaq_private.all_positions()));
+  for sample in select * from pgaq_store.samples(the_lane, null, rest, count_limit) loop
+    part := pgaq_store.tally(q, the_lane, nummultirange(sample.span), null, running);
+    total.estimated := true;
+    ready_in_rest := ready_in_rest + part.ready * sample.weight;
+    total.waiting := total.waiting + part.waiting * sample.weight;
+    total.in_flight := total.in_flight + part.in_flight * sample.weight;
+    total.dead := total.dead + part.dead * sample.weight;
+    total.processed := total.processed + part.processed * sample.weight;
+    total.oldest_ready_at := least(total.oldest_ready_at, part.oldest_ready_at);
+    all_ready := all_ready and part.ready = part.seen;
+    has_failures := has_failures or part.doubtful is not null;
+  end loop;
+
+  -- 3. Samples can miss a few ready rows among many others, or make too much of them. So a few are
+  -- sought as a dequeue would seek them, unless the first rows have shown a backlog and the samples
+  -- add nothing to it.
+  if the_lane > 0 and not all_ready and ready_in_rest < count_limit
+    and (total.ready = 0 or ready_in_rest > 0)
+  then
+    part := pgaq_store.tally(q, the_lane, pgaq_store.live_ranges(q, the_lane) * nummultirange(rest),
+      count_limit, running, only_ready => true);
+    if has_failures then  -- which that search passes over
+      part.ready := greatest(part.ready, ready_in_rest);
+    end if;
+    total.waiting := greatest(0, total.waiting + ready_in_rest - part.ready);
+    total.oldest_ready_at := least(total.oldest_ready_at, part.oldest_ready_at);
+    ready_in_rest := part.ready;
+  end if;
+
+  total.ready := total.ready + ready_in_rest;
+  return total;
+end $$;

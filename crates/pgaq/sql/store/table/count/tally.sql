@@ -1,0 +1,55 @@
+-- Counts by state the first `max_rows` rows of a lane within these ranges, or all if that is null.
+-- With `only_ready` it passes over every row that is not plainly ready.
+--
+-- pgaq_store.inspect knows each row's true state, but builds a whole message for it. So rows are
+-- judged by their own columns, and it is asked only about those whose marks may say otherwise.
+create or replace function pgaq_store.tally(
+  q pgaq_private.queues, the_lane int, ranges nummultirange, max_rows int, running xid[],
+  only_ready boolean default false
+) returns pgaq_private.tally language plpgsql as $$
+declare
+  clock constant timestamptz := clock_timestamp();
+  t pgaq_private.tally;
+begin
+  -- 1. Count by the rows' own columns.
+  select count(*) filter (where state = 'ready' and not marked),
+    count(*) filter (where state = 'waiting'),
+    count(*) filter (where state = 'in flight'),
+    count(*) filter (where state = 'dead'),
+    count(*) filter (where state = 'processed'),
+    min(since) filter (where state = 'ready' and not marked),
+    range_agg(numrange(pos, pos + 1)) filter (where state = 'ready' and marked),
+    count(*), max(pos)
+  into t.ready, t.waiting, t.in_flight, t.dead, t.processed, t.oldest_ready_at,
+    t.doubtful, t.seen, t.last_pos
+  from (
+    select d.* from unnest(ranges) r, lateral (
+      select pos, coalesce(due, enqueued_at) as since, pgaq_private.is_marked(xmax) as marked,
+        -- A processed row whose retention is over counts as gone.
+        case when the_lane > 0 or pgaq_private.is_delayed(due, clock) then pgaq_private.state_of(
+          the_lane < 0,
+          pgaq_private.is_leased(leased_until, clock)
+            or (pgaq_private.is_marked(xmax) and xmax = any(running)),
+          pgaq_private.cause_of_death(
+            q.max_attempts, failures, id, gated, expires_at, leased_until, clock),
+          due, id, gated, clock)
+        end as state
+      from pgaq_store.deliveries
+      where lane = the_lane and pos >= lower(r) and pos < upper(r)
+      order by pos offset 0) d
+    where not only_ready or (d.state = 'ready' and not d.marked)
+    limit max_rows) judged;
+
+  -- 2. A row that has failed may be dead by now, or wait for its retry.
+  if t.doubtful is not null then
+    select t.ready + count(*) filter (where i.state = 'ready'),
+      t.waiting + count(*) filter (where i.state = 'waiting'),
+      t.in_flight + count(*) filter (where i.state in ('in flight', 'leased')),
+      t.dead + count(*) filter (where i.state = 'dead'),
+      least(t.oldest_ready_at, min(coalesce((i.message).ready_at, (i.message).enqueued_at))
+        filter (where i.state = 'ready'))
+    into t.ready, t.waiting, t.in_flight, t.dead, t.oldest_ready_at
+    from pgaq_store.inspect(q, the_lane, t.doubtful, null, null) i;
+  end if;
+  return t;
+end $$;
