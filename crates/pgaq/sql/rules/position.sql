@@ -9,3 +9,9 @@ create or replace function pgaq_private.all_positions()
 returns nummultirange language sql immutable as $$
   select '{[-1e30,1e30)}'::nummultirange
 $$;
+
+-- The id of the message at this position. The remainder of a negative position is negative.
+create or replace function pgaq_private.id_at(pos numeric)
+returns bigint language sql immutable as $$
+  select ((pos % 1e19 + 1e19) % 1e19)::bigint
+$$;

@@ -1,18 +1,29 @@
--- NOTIFY takes a cluster-wide lock at commit, so it is sent only while a consumer is idle, which
--- it shows by sharing an advisory lock. It also forbids PREPARE TRANSACTION, so where that is
--- possible it is sent only if the setting pgaq.notify is on.
-create or replace function pgaq_private.wake(queue_id int) returns boolean
-language sql as $$
+-- Tells a queue's idle consumers that there may be work, once this transaction commits. It says
+-- whether it did, and is inlined.
+--
+-- NOTIFY takes a cluster-wide lock at commit, so it is sent only while a consumer is idle. An idle
+-- consumer shares an advisory lock. If that lock can be had, it is given back and nothing is sent.
+create or replace function pgaq_private.wake(queue_id int)
+returns boolean language sql as $$
   select case
-    when pg_try_advisory_lock(pgaq_private.lock_class('idle'), queue_id) then not pg_advisory_unlock(pgaq_private.lock_class('idle'), queue_id)
+    when pg_try_advisory_lock(pgaq_private.lock_class('idle'), queue_id)
+      then not pg_advisory_unlock(pgaq_private.lock_class('idle'), queue_id)
     else pgaq_private.notify(queue_id)
   end
 $$;
 
-create or replace function pgaq_private.notify(queue_id int) returns boolean
-language plpgsql as $$
+-- NOTIFY forbids PREPARE TRANSACTION, so it is not always sent; see session/notify.sql.
+create or replace function pgaq_private.notify(queue_id int)
+returns boolean language plpgsql as $$
 begin
-  perform pg_notify('pgaq_' || queue_id, '')
-  where pgaq_private.may_notify();
-  return found;
+  if not pgaq_private.may_notify() then
+    return false;
+  end if;
+  perform pg_notify(pgaq_private.channel_of(queue_id), '');
+  return true;
 end $$;
+
+create or replace function pgaq_private.channel_of(queue_id int)
+returns text language sql immutable as $$
+  select 'pgaq_' || queue_id::text
+$$;

@@ -1,19 +1,53 @@
-create or replace function pgaq_private.floor_of(lane int) returns pgaq_private.cursor
-language plpgsql stable as $$
+-- A floor is a cursor that is shared through a table. A connection that has no cursor of its own
+-- starts from it, and so does not walk all that the lane has ever held.
+
+-- The lane's newest floor, or null.
+create or replace function pgaq_private.floor_of(lane int)
+returns pgaq_private.cursor language plpgsql stable as $$
 begin
-  return (select f.cursor from pgaq_private.floors f
-          where f.lane = floor_of.lane and f.server_started_at = pg_postmaster_start_time()
-          order by f.made_at desc limit 1);
+  return (
+    select f.cursor from pgaq_private.floors f
+    where f.lane = floor_of.lane and f.server_started_at = pg_postmaster_start_time()
+    order by f.made_at desc limit 1);
 end $$;
 
--- Shares a cursor that was worked out from the floor. Never pass one that came from a setting,
--- which the caller can forge.
-create or replace function pgaq_private.raise_floor(lane int, c pgaq_private.cursor) returns void
-language plpgsql as $$
+-- Shares a cursor that was worked out from the floor. Never pass one that came from the
+-- connection's own state, which the caller can forge.
+create or replace function pgaq_private.raise_floor(lane int, c pgaq_private.cursor)
+returns void language plpgsql as $$
 begin
-  if current_setting('transaction_isolation') = 'read committed' then
-    delete from pgaq_private.floors
-    where ctid = any(array(select f.ctid from pgaq_private.floors f where f.lane = raise_floor.lane for update skip locked));
-    insert into pgaq_private.floors (lane, cursor) values (lane, c);
+  -- Under an old snapshot, to delete a floor that another has replaced would fail the caller.
+  if not pgaq_private.reads_committed() or current_setting('transaction_read_only')::boolean then
+    return;
   end if;
+  delete from pgaq_private.floors where ctid = any(array(
+    select f.ctid from pgaq_private.floors f
+    where f.lane = raise_floor.lane for update skip locked));
+  insert into pgaq_private.floors (lane, cursor) values (lane, c);
+end $$;
+
+-- The floor from which a connection starts when its cursor, `lapsed`, is missing or too old: the
+-- shared one, or its private one if that is newer. See session/private_floors.sql.
+create or replace function pgaq_private.starting_floor(lane int, lapsed pgaq_private.cursor)
+returns pgaq_private.cursor language plpgsql as $$
+declare
+  shared constant pgaq_private.cursor := pgaq_private.floor_of(lane);
+  private pgaq_private.cursor;
+begin
+  if pgaq_private.keeps_cursor_for(lane) then
+    private := pgaq_private.private_floor(lane);
+  end if;
+  if private.trimmed_at is null then
+    return shared;
+  end if;
+
+  -- A cursor that is as new as the private floor shows that this connection commits after all. It
+  -- should then keep up the shared floor, which helps others too.
+  if shared.trimmed_at >= private.trimmed_at
+    or (lapsed.trimmed_at >= private.trimmed_at and pgaq_private.reads_committed())
+  then
+    perform pgaq_private.drop_private_floor(lane);
+    return shared;
+  end if;
+  return private;
 end $$;

@@ -1,18 +1,37 @@
--- A cursor's window, if its next messages lie close together and none is gated.
-create or replace function pgaq_private.window_of(c pgaq_private.cursor, earlier pgaq_private.window, reached numeric)
-returns pgaq_private.window language plpgsql as $$
+-- A cursor's window, or null if it has none. A window is a cursor cut down to what the single
+-- statement of pgaq_store.take_next can check; its fields are described with its type.
+--
+-- `earlier` is the connection's previous window, and `reached` the position of the latest take.
+create or replace function pgaq_private.window_of(
+  c pgaq_private.cursor, earlier pgaq_private.window, reached numeric
+) returns pgaq_private.window language plpgsql as $$
 declare
-  -- A connection that came long after its last window closed would miss a short one again.
+  -- A window spans this many positions on each side of `reached`, which bounds the dead rows that
+  -- its scan can meet.
+  reach constant int := 5000;
+  -- It lasts from 50 to 150 ms. A connection that came long after its last window closed would
+  -- miss a short one again, and so gets five times its delay on top.
   life constant float8 := 0.05 + least(0.1, greatest(0, 5 * (c.trimmed_at - earlier.until)));
   horizon bigint;
   recent int8multirange;
+  long_running text;
 begin
-  if c.gated_from is not null or (reached - lower(c.ranges) < 5000) is not true then
+  if c.gated_from is not null or (reached - lower(c.ranges) < reach) is not true then
     return null;
   end if;
-  -- A transaction that was open at the last window too may be a bulk load, so it is not probed.
+
+  -- The window probes for the rows of recent transactions. One that was open at the last window
+  -- too may be a bulk load, so it is not probed: the window closes when it ends.
   select max(lower(r)) into horizon from unnest(c.unseen) r;
   recent := c.unseen * int8multirange(int8range(least(earlier.horizon, horizon), null));
-  return row(least(c.trimmed_at + life, c.due_from)::float8, lower(c.ranges), reached + 5000, lower(recent), horizon,
-    '%:%:' || coalesce((select string_agg(x::text, ',') from unnest(c.unseen - recent) r, generate_series(lower(r), upper(r) - 1) x), '') || '%');
+  select string_agg(txid::text, ',') into long_running
+  from unnest(c.unseen - recent) r, generate_series(lower(r), upper(r) - 1) txid;
+
+  return row(
+    least(c.trimmed_at + life, c.due_from)::float8,
+    lower(c.ranges),
+    reached + reach,
+    lower(recent),
+    horizon,
+    '%:%:' || coalesce(long_running, '') || '%');  -- A snapshot reads xmin:xmax:running.
 end $$;

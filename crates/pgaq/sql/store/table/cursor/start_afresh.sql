@@ -1,11 +1,21 @@
 -- A cursor that assumes nothing. Its first use walks every dead row of the lane.
-create or replace function pgaq_store.start_afresh(the_lane int, unseen int8multirange, clock timestamptz)
-returns pgaq_private.cursor language plpgsql stable as $$
+--
+-- To look for the next due time walks the dead rows of acked leases as well. That pays only for a
+-- cursor that may get a window, so a `selective` one just probes from now on.
+create or replace function pgaq_store.start_afresh(
+  the_lane int, selective boolean, clock timestamptz
+) returns pgaq_private.cursor language plpgsql stable as $$
+declare
+  c pgaq_private.cursor;
 begin
-  return row(
-    pgaq_private.all_positions(),
-    unseen,
-    (select extract(epoch from due) from pgaq_store.deliveries where track = the_lane and due > clock order by due limit 1),
-    (select id from pgaq_store.deliveries where track = the_lane and gated order by id limit 1),
-    null::jsonb, extract(epoch from clock), null::numeric);
+  c.ranges := pgaq_private.all_positions();
+  c.unseen := pgaq_private.unfinished_transactions() + pgaq_private.own_transaction();
+  c.started_at := extract(epoch from clock);
+  select
+    extract(epoch from case when selective then clock else (
+      select due from pgaq_store.deliveries
+      where track = the_lane and pgaq_private.is_delayed(due, clock) order by due limit 1) end),
+    (select id from pgaq_store.deliveries where track = the_lane and gated order by id limit 1)
+  into c.due_from, c.gated_from;
+  return c;
 end $$;

@@ -1,41 +1,61 @@
 -- Narrows a cursor's ranges below `reached` to the rows that still live there, held ones included.
--- Rows with a key leave the ranges and are found by it, so a backlog behind a busy key is passed once.
-create or replace function pgaq_store.trim(the_lane int, c pgaq_private.cursor, reached numeric, clock timestamptz)
-returns pgaq_private.cursor language plpgsql as $$
+-- A null `reached` is the lane's end. Rows that are not yet due are left to the probe of due times.
+create or replace function pgaq_store.trim(
+  the_lane int, c pgaq_private.cursor, reached numeric, clock timestamptz
+) returns pgaq_private.cursor language plpgsql as $$
 declare
   passed constant nummultirange := c.ranges * nummultirange(numrange(null, reached));
-  -- After the clock is set back, a row can be neither due nor left to the probe of due times.
-  horizon constant timestamptz := greatest(clock, coalesce(to_timestamp(c.due_from) - interval '1 microsecond', 'infinity'));
-  live record;
+  horizon constant timestamptz := pgaq_private.due_horizon(c, clock);
+  live nummultirange;
 begin
-  select coalesce(range_agg(span) filter (where key is null), '{}') as ranges,
-    jsonb_object_agg(key, greatest(last_id, (c.keys ->> key)::bigint)) filter (where key is not null) as keys
-  into live from (
-    select d.key, numrange(min(d.pos), max(d.pos) + 1) as span, max(d.id) as last_id
-    from unnest(passed) r, lateral (
-      select pos, id, case when gated and id >= c.gated_from then key end as key from pgaq_store.deliveries
-      where lane = the_lane and pos >= lower(r) and pos < upper(r)
-        and coalesce(due <= horizon, true) and coalesce(expires_at > clock, true) offset 0) d
-    group by d.key, case when d.key is null then d.pos - (d.id & 127) end) spans;
-  c.ranges := pgaq_private.coarsen(c.ranges - passed + live.ranges);
+  if c.gated_from is null then
+    select coalesce(range_agg(span), '{}') into live from (
+      select numrange(min(pos), max(pos) + 1) as span
+      from pgaq_store.live_rows(the_lane, passed, horizon, clock)
+      group by pos - id, pgaq_private.neighbourhood(id)) spans;
+    c.ranges := c.ranges - passed + live;
+  else
+    c := pgaq_store.note_blocked(the_lane, c, passed, horizon, clock);
+    c := pgaq_store.set_keys_aside(
+      the_lane, c, passed - pgaq_private.known_blocked(c), horizon, clock);
+    c := pgaq_store.put_keys_to_sleep(the_lane, c, clock);
+    c := pgaq_store.narrow_gated_ids(the_lane, c, reached);
+  end if;
+
+  c.ranges := pgaq_private.coarsen(c.ranges);
+  if c.due_from is not null then
+    c.due_from := pgaq_store.next_due_from(the_lane, c, clock);
+  end if;
   c.trimmed_at := extract(epoch from clock);
-
-  if c.due_from is not null then  -- nothing need be probed before the next due time
-    c.due_from := extract(epoch from coalesce(
-      (select due from pgaq_store.deliveries
-       where track = the_lane and due > horizon and due < clock + interval '1 second' order by due limit 1),
-      greatest(to_timestamp(c.due_from), clock + interval '1 second')));
-  end if;
-
-  if c.gated_from is not null then
-    select jsonb_object_agg(k.key, k.value) into c.keys
-    from jsonb_each(coalesce(c.keys, '{}') || coalesce(live.keys, '{}')) k
-    where (select true from (values (false), (true)) turn (unleased), lateral (
-             select from pgaq_store.deliveries d
-             where d.track = the_lane and d.key = k.key and d.died_in is null and (d.leased_until is null) = turn.unleased
-               and d.id between c.gated_from and k.value::bigint and coalesce(d.due <= horizon, true) limit 1) d
-           limit 1);
-    c.gated_from := (select id from pgaq_store.deliveries where track = the_lane and gated and id >= c.gated_from order by id limit 1);
-  end if;
   return c;
+end $$;
+
+-- The rows within these ranges that are due by `horizon` and have not expired. It is inlined.
+create or replace function pgaq_store.live_rows(
+  the_lane int, ranges nummultirange, horizon timestamptz, clock timestamptz
+) returns table (pos numeric, id bigint, gated boolean, key text) language sql stable as $$
+  select d.* from unnest(ranges) r, lateral (
+    select s.pos, s.id, s.gated, s.key from pgaq_store.deliveries s
+    where s.lane = the_lane and s.pos >= lower(r) and s.pos < upper(r)
+      and pgaq_private.is_due(s.due, horizon) and not pgaq_private.has_expired(s.expires_at, clock)
+    offset 0) d
+$$;
+
+-- Nothing need be probed before the next due time. That is sought only a second ahead, because the
+-- dead rows of acked leases lie further on.
+create or replace function pgaq_store.next_due_from(
+  the_lane int, c pgaq_private.cursor, clock timestamptz
+) returns numeric language plpgsql as $$
+declare
+  sought_until constant timestamptz := clock + interval '1 second';
+  horizon constant timestamptz := pgaq_private.due_horizon(c, clock);
+begin
+  if c.due_from is null then
+    return null;
+  end if;
+  return extract(epoch from coalesce(
+    (select due from pgaq_store.deliveries
+     where track = the_lane and pgaq_private.is_delayed(due, horizon) and due < sought_until
+     order by due limit 1),
+    greatest(to_timestamp(c.due_from), sought_until)));
 end $$;

@@ -34,5 +34,6 @@ begin
     perform pgaq_private.record_attempt(the_lane, d.delivery, 0) where not d.marked;
     tids := tids || d.ctid;
   end loop;
+  perform pgaq_store.wake_keys(tids);
   return tids;
 end $$;

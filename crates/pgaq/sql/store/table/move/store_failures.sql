@@ -21,6 +21,7 @@ begin
   if got.tids is null then
     return 0;
   end if;
+  perform pgaq_store.wake_keys(got.tids);
   perform pgaq_store.apply_failures(got, q, the_lane, 'fold', clock);
   return cardinality(got.tids);
 end $$;

@@ -1,20 +1,30 @@
--- The rows of a lane with these ids. At priority 0 the id is the position; the rest have an index.
--- On empty statistics `= any` is left out of an index's conditions, so each value is probed alone.
+-- The rows of a lane that have these ids.
+--
+-- At priority 0 the id is the position, and the other rows are in the index of ids. On empty
+-- statistics `= any` is left out of an index's conditions, so each value is probed alone.
 create or replace function pgaq_store.find(q pgaq_private.queues, the_lane int, ids bigint[])
 returns table (tid tid, id bigint, pos numeric, died_in int) language plpgsql stable as $$
 begin
   return query
     select hit.* from (select distinct unnest(ids)) wanted (id), lateral (
-      select d.ctid, d.id, d.pos, d.died_in from pgaq_store.deliveries d where d.lane = the_lane and d.pos = wanted.id::numeric
+      select d.ctid, d.id, d.pos, d.died_in from pgaq_store.deliveries d
+      where d.lane = the_lane and d.pos = wanted.id::numeric
       union all
-      select s.* from (values (false), (true)) kind (gated), lateral (
+      select prioritised.* from (values (false), (true)) kind (gated), lateral (
         select d.ctid, d.id, d.pos, d.died_in from pgaq_store.deliveries d
-        where d.track = the_lane and d.gated = kind.gated and d.id = wanted.id and d.priority <> 0 and d.pos <> d.id offset 0) s
+        where d.track = the_lane and d.gated = kind.gated and d.id = wanted.id
+          and d.priority <> 0
+          and d.pos <> d.id  -- A queue that ignores priorities has its rows in both places.
+        offset 0) prioritised
       offset 0) hit;
 end $$;
 
-create or replace function pgaq_store.positions_of(q pgaq_private.queues, the_lane int, ids bigint[]) returns nummultirange
-language plpgsql stable as $$
+-- The positions of those rows.
+create or replace function pgaq_store.positions_of(
+  q pgaq_private.queues, the_lane int, ids bigint[]
+) returns nummultirange language plpgsql stable as $$
 begin
-  return (select coalesce(range_agg(numrange(f.pos, f.pos + 1)), '{}') from pgaq_store.find(q, the_lane, ids) f);
+  return (
+    select coalesce(range_agg(numrange(f.pos, f.pos + 1)), '{}')
+    from pgaq_store.find(q, the_lane, ids) f);
 end $$;

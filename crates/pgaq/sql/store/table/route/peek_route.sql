@@ -80,7 +80,8 @@ begin
     c.started_at := extract(epoch from clock);
   end if;
   -- A cursor that finds some rows by their keys is of no use here, so the lane is read afresh.
-  c := pgaq_store.catch_up(the_lane, case when c.keys is null then c end, clock);
+  c := pgaq_store.catch_up(
+    the_lane, case when not pgaq_private.sets_rows_aside(c) then c end, clock);
 
   select d.pos into first_ready
   from unnest(c.ranges) r, lateral (

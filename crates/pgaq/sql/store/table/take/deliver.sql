@@ -9,6 +9,7 @@ declare
   taken pgaq.message[];
 begin
   if mode = 'lease' then  -- charged at once, so that an expired lease needs no one to notice it
+    perform pgaq_store.announce_leases(the_lane, tids);
     select pgaq_store.rewrite(array_agg(ctid), array_agg(attempt), array_agg(pgaq_private.due_after_lease(q, attempt, lease_end)), lease_end)
     into tids
     from (select ctid, pgaq_private.attempt(failures, delivery, unfolded) as attempt from pgaq_store.deliveries where ctid = any(tids)) d;

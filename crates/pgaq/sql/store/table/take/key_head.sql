@@ -1,41 +1,42 @@
--- The message whose turn it is among those of a key: one that was leased, else the oldest.
+-- A key's head is the message whose turn it is: one that was leased, else the oldest. There is no
+-- row if the key has none. A message that has expired or has lost a parent is dead wherever it
+-- lies, and holds up nobody. `gated_ids` are a cursor's. It is inlined.
+--
+-- Each lateral subquery is one probe of the index of keys, and they run in the order of their rows.
 create or replace function pgaq_store.key_head(
-  the_lane int, the_key text, gated_from bigint, clock timestamptz, out tid tid, out id bigint, out pos numeric, out ready boolean
-) language plpgsql as $$
-begin
-  select d.ctid, d.id, d.pos, coalesce(d.due <= clock, true) into tid, id, pos, ready
-  from (values (false), (true)) turn (unleased), lateral (
-    select s.ctid, s.id, s.pos, s.due from pgaq_store.deliveries s
-    where s.track = the_lane and s.key = the_key and s.died_in is null and (s.leased_until is null) = turn.unleased and s.id >= gated_from
-      and (coalesce(s.expires_at > clock, true) or s.leased_until > clock)
-    order by s.id limit 1) d
-  limit 1;
-end $$;
+  the_lane int, the_key text, gated_ids int8multirange, clock timestamptz
+) returns table (
+  tid tid, id bigint, pos numeric, due timestamptz, expires_at timestamptz,
+  leased_until timestamptz, is_marked boolean
+) language sql stable as $$
+  select head.* from (values (false), (true)) turn (unleased), lateral (
+    select oldest.* from unnest(gated_ids) ids, lateral (
+      select d.ctid, d.id, d.pos, d.due, d.expires_at, d.leased_until,
+        pgaq_private.is_marked(d.xmax)
+      from pgaq_store.deliveries d
+      where d.track = the_lane and d.key = the_key collate "C" and d.died_in is null
+        and (d.leased_until is null) = turn.unleased and d.id >= lower(ids) and d.id < upper(ids)
+        and (pgaq_private.is_leased(d.leased_until, clock) or not (
+          pgaq_private.has_expired(d.expires_at, clock) or pgaq_private.has_lost_parent(d.id)))
+      order by d.id limit 1) oldest
+    limit 1) head
+  limit 1
+$$;
 
--- Lowers a cursor's gated_from to the leases that have committed since it was caught up: a message
--- that came late may be older than all that the cursor knows. The result serves t1_key_head only.
-create or replace function pgaq_store.with_new_leases(the_lane int, c pgaq_private.cursor) returns pgaq_private.cursor
-language plpgsql stable as $$
+-- The positions of the heads that are due, among the keys that a cursor has set aside.
+create or replace function pgaq_store.key_heads(
+  the_lane int, c pgaq_private.cursor, clock timestamptz
+) returns nummultirange language plpgsql as $$
 declare
-  writers constant int8multirange := c.unseen - pgaq_private.unfinished_transactions();
+  awake constant jsonb := c.keys -> 'awake';
+  gated_ids int8multirange;
 begin
-  if not isempty(writers) then
-    c.unseen := c.unseen - writers;
-    c.gated_from := least(c.gated_from, (
-      select min(d.id) from unnest(writers) w, lateral (
-        select id from pgaq_store.deliveries
-        where track = the_lane and txid >= lower(w) and txid < upper(w) and leased_until is not null offset 0) d));
-  end if;
-  return c;
-end $$;
-
--- The positions of the heads of the keys that a cursor keeps outside its ranges.
-create or replace function pgaq_store.key_heads(the_lane int, c pgaq_private.cursor, clock timestamptz) returns nummultirange
-language plpgsql as $$
-begin
-  if c.keys is null then
+  if awake is null then
     return '{}'::nummultirange;
   end if;
-  return (select coalesce(range_agg(numrange(h.pos, h.pos + 1)), '{}')
-          from jsonb_object_keys(c.keys) key, pgaq_store.key_head(the_lane, key, c.gated_from, clock) h where h.ready);
+  gated_ids := pgaq_private.gated_ids(c);
+  return (
+    select coalesce(range_agg(numrange(h.pos, h.pos + 1)), '{}')
+    from jsonb_object_keys(awake) key, pgaq_store.key_head(the_lane, key, gated_ids, clock) h
+    where pgaq_private.is_due(h.due, clock));
 end $$;

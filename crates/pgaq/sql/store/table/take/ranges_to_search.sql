@@ -9,6 +9,9 @@ create or replace function pgaq_store.ranges_to_search(
   select case
     when only_id is not null then pgaq_store.positions_of(q, the_lane, array[only_id])
     when pattern is null and c.keys is null then c.ranges
+    when pattern is null then c.ranges + pgaq_store.key_heads(the_lane, c, clock)
+    -- Any member of a group may be the one that matches, and not only its head.
+    when q.grouped and pgaq_private.sets_rows_aside(c) then pgaq_private.all_positions()
     else pgaq_store.with_correlation(
       the_lane, c.ranges + pgaq_store.key_heads(the_lane, c, clock), pattern)
   end
