@@ -1,3 +1,4 @@
+-- Makes a queue, which starts out stopped. Times are in seconds.
 create or replace procedure dbms_aqadm.create_queue(
   queue_name text,
   queue_table text,
@@ -11,34 +12,39 @@ create or replace procedure dbms_aqadm.create_queue(
 ) language plpgsql as $$
 declare
   parts constant text[] := pgaq_oracle.name_parts(queue_name);
+  owner constant text := parts[1];
+  native_name constant text := parts[2];
   t constant record := pgaq_oracle.open_queue_table(queue_table);
 begin
-  perform pgaq_oracle.check_choice(queue_name, 'queue_type', queue_type, '{0,1,2}');
+  -- 1. Check the request.
+  perform pgaq_oracle.check_choice(queue_name, 'queue_type', queue_type, array[
+    dbms_aqadm.normal_queue(), dbms_aqadm.exception_queue(), dbms_aqadm.non_persistent_queue()]);
   if queue_type = dbms_aqadm.non_persistent_queue() or dependency_tracking then
-    perform pgaq_oracle.unsupported(queue_name, 'a non-persistent queue or dependency_tracking', 'Leave it out.');
-  elsif exists (select from pgaq.queues q where q.name = pgaq_oracle.native_queue_name(queue_name)) then
-    perform pgaq_oracle.fail(24006, format('queue %s already exists', queue_name), 'All schemas share one namespace: choose another name.');
-  elsif parts[2] <> pgaq_oracle.native_queue_name(queue_name) then
-    raise exception 'queue name % is kept for a queue table''s exception queue', queue_name using errcode = 'AQ006', hint = 'Choose another.';
+    perform pgaq_oracle.unsupported(queue_name, 'a non-persistent queue or dependency_tracking',
+      'Leave it out.');
+  end if;
+  perform pgaq_oracle.require_free_queue_name(queue_name);
+  if native_name <> pgaq_oracle.native_queue_name(queue_name) then
+    raise exception 'queue name % is kept for a queue table''s exception queue', queue_name
+      using errcode = 'AQ006', hint = 'Choose another.';
   end if;
 
+  -- 2. Make the queue as its table says.
   if queue_type = dbms_aqadm.exception_queue() then
-    perform pgaq.create_exception_queue(parts[2], t.name);
+    perform pgaq.create_exception_queue(native_name, t.name);
   else
-    perform pgaq.create_queue(parts[2], t.multiple_consumers, queue_table => t.name, by_priority => t.by_priority, grouped => t.grouped);
+    perform pgaq.create_queue(native_name, t.multiple_consumers,
+      queue_table => t.name, by_priority => t.by_priority, grouped => t.grouped);
   end if;
-  perform pgaq.stop_queue(parts[2]);
-  perform pgaq_oracle.record_queue(parts[2], parts[1]);
-  call dbms_aqadm.alter_queue(queue_name, max_retries, retry_delay, retention_time, comment => comment);
+  perform pgaq.stop_queue(native_name);
+
+  -- 3. Give it its owner, rights and settings.
+  perform pgaq_oracle.record_queue(native_name, owner);
+  call dbms_aqadm.alter_queue(
+    queue_name, max_retries, retry_delay, retention_time, comment => comment);
 end $$;
 
-create or replace function pgaq_oracle.record_queue(name text, owner text) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgaq_private.require_owner('create a queue');
-  insert into pgaq_oracle.queue_owners select q.id, $2 from pgaq_private.queues q where q.name = $1 and $2 is not null;
-  select pgaq.grant_queue($1, r.rolname, p.privilege) from pgaq_oracle.system_privileges p join pg_roles r on r.oid = p.grantee;
-$$;
-
+-- A null leaves a setting as it is.
 create or replace procedure dbms_aqadm.alter_queue(
   queue_name text,
   max_retries numeric default null,
@@ -48,14 +54,24 @@ create or replace procedure dbms_aqadm.alter_queue(
   comment text default null
 ) language plpgsql as $$
 declare
+  largest_int constant int := 2147483647;  -- Oracle's largest max_retries, too
+  default_max_retry_delay constant interval := interval '1 hour';
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
   delay constant interval := make_interval(secs => retry_delay);
 begin
   perform pgaq.alter_queue(q.name,
-    max_attempts => case when q.kind <> 'exception' and max_retries is not null then least(max_retries + 1, 2147483647)::int end,
+    -- pgaq counts the first delivery, and Oracle does not.
+    max_attempts => case
+      when q.kind <> 'exception' and max_retries is not null
+      then least(max_retries + 1, largest_int)::int
+    end,
     retry_delay => delay,
-    max_retry_delay => case when delay > interval '1 hour' then delay end,  -- or pgaq's cap on backing off would cut it
-    retention => case retention_time when dbms_aqadm.infinite() then interval '1000 years' else make_interval(secs => retention_time) end,
+    -- pgaq's cap on backing off must not cut the delay short.
+    max_retry_delay => case when delay > default_max_retry_delay then delay end,
+    retention => case retention_time
+      when dbms_aqadm.infinite() then pgaq_oracle.infinite_retention()
+      else make_interval(secs => retention_time)
+    end,
     comment => comment);
 end $$;
 
@@ -65,47 +81,32 @@ declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
 begin
   if q.enqueue_enabled or q.dequeue_enabled then
-    perform pgaq_oracle.fail(24011, format('cannot drop queue "%s": it is not stopped', q.name), 'Call dbms_aqadm.stop_queue first.');
+    perform pgaq_oracle.fail(24011, format('cannot drop queue "%s": it is not stopped', q.name),
+      'Call dbms_aqadm.stop_queue first.');
   end if;
   perform pgaq.drop_queue(q.name);
 end $$;
 
-create or replace procedure dbms_aqadm.start_queue(queue_name text, enqueue boolean default true, dequeue boolean default true)
-language plpgsql as $$
-declare
-  q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
+create or replace function pgaq_oracle.require_free_queue_name(written text)
+returns void language plpgsql as $$
 begin
-  if q.kind = 'exception' and enqueue is not false then
-    perform pgaq_oracle.fail(24017, format('cannot enable enqueue on exception queue "%s"', q.name), 'Pass enqueue => false.');
+  if exists (select from pgaq.queues q where q.name = pgaq_oracle.native_queue_name(written)) then
+    perform pgaq_oracle.fail(24006, format('queue %s already exists', written),
+      'All schemas share one namespace: choose another name.');
   end if;
-  perform pgaq.start_queue(q.name, enqueue is not false, dequeue is not false);
 end $$;
 
-create or replace procedure dbms_aqadm.stop_queue(
-  queue_name text, enqueue boolean default true, dequeue boolean default true, wait boolean default true
-) language plpgsql as $$
-declare
-  q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
-  started constant timestamptz := clock_timestamp();
-  -- Housekeeping writes to the table too, but only for a moment.
-  deadline constant timestamptz := case when wait is false then started + interval '1 second' else 'infinity' end;
-  open_before text[];
+-- Notes a new queue's owner, if it was given one, and grants the system privileges on it.
+create or replace function pgaq_oracle.record_queue(name text, owner text)
+returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
 begin
-  perform pgaq.stop_queue(q.name, enqueue is not false, dequeue is not false);
-  open_before := pgaq_oracle.open_transactions(q.name);
-  while open_before <> '{}' and open_before && pgaq_oracle.open_transactions(q.name) loop
-    if not pgaq_gate.pause(started, least(deadline, clock_timestamp() + interval '1 day')) then
-      perform pgaq_oracle.fail(24018, format('cannot stop queue "%s": transactions on its queue table are open', q.name), 'Pass wait => true.');
-    end if;
-  end loop;
+  perform pgaq_private.require_owner('create a queue');
+  if owner is not null then
+    insert into pgaq_oracle.queue_owners
+    select q.id, owner from pgaq_private.queues q where q.name = name;
+  end if;
+  -- The join passes over a role that has been dropped since.
+  perform pgaq.grant_queue(name, r.rolname, p.privilege)
+  from pgaq_oracle.system_privileges p join pg_roles r on r.oid = p.grantee;
 end $$;
-
--- The other transactions that have written to a queue's table.
-create or replace function pgaq_oracle.open_transactions(queue text) returns text[]
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select array(
-    select l.virtualtransaction from pgaq_private.open_queue(queue, 'manage') q, pg_locks l
-    where l.database = (select oid from pg_database where datname = current_database())
-      and l.relation = to_regclass(format('pgaq_store.t%s_deliveries', q.table_id))
-      and l.mode = 'RowExclusiveLock' and l.pid is distinct from pg_backend_pid())
-$$;

@@ -1,30 +1,49 @@
--- A queue in a table of its own name, sorted by priority.
+-- A sharded queue, which later releases of Oracle call a transactional event queue, is an ordinary
+-- queue in a table of its own name, sorted by priority.
+
 create or replace procedure dbms_aqadm.create_sharded_queue(
-  queue_name text, storage_clause text default null, multiple_consumers boolean default false, max_retries numeric default null,
-  comment text default null, queue_payload_type text default 'JMS', queue_properties text default null, replication_mode numeric default 0
+  queue_name text,
+  storage_clause text default null,
+  multiple_consumers boolean default false,
+  max_retries numeric default null,
+  comment text default null,
+  queue_payload_type text default 'JMS',
+  queue_properties text default null,
+  replication_mode numeric default 0
 ) language plpgsql as $$
 begin
   if queue_properties is not null then
-    perform pgaq_oracle.unsupported(queue_name, 'queue_properties', 'Set retry_delay and retention_time with alter_queue.');
-  elsif exists (select from pgaq.queues q where q.name = pgaq_oracle.native_queue_name(queue_name)) then
-    perform pgaq_oracle.fail(24006, format('queue %s already exists', queue_name), 'All schemas share one namespace: choose another name.');
+    perform pgaq_oracle.unsupported(queue_name, 'queue_properties',
+      'Set retry_delay and retention_time with alter_queue.');
   end if;
-  call dbms_aqadm.create_queue_table(queue_name, queue_payload_type, storage_clause, 'PRIORITY,ENQ_TIME', multiple_consumers,
+  -- Checked first, or a second call would be told that the table exists.
+  perform pgaq_oracle.require_free_queue_name(queue_name);
+  call dbms_aqadm.create_queue_table(
+    queue_name, queue_payload_type, storage_clause, 'PRIORITY,ENQ_TIME', multiple_consumers,
     replication_mode => replication_mode);
-  call dbms_aqadm.create_queue(queue_name, queue_name, max_retries => max_retries, comment => comment);
+  call dbms_aqadm.create_queue(
+    queue_name, queue_name, max_retries => max_retries, comment => comment);
 end $$;
 
 create or replace procedure dbms_aqadm.create_transactional_event_queue(
-  queue_name text, storage_clause text default null, multiple_consumers boolean default false, max_retries numeric default null,
-  comment text default null, queue_payload_type text default 'JMS', queue_properties text default null, replication_mode numeric default 0
+  queue_name text,
+  storage_clause text default null,
+  multiple_consumers boolean default false,
+  max_retries numeric default null,
+  comment text default null,
+  queue_payload_type text default 'JMS',
+  queue_properties text default null,
+  replication_mode numeric default 0
 ) language plpgsql as $$
 begin
-  call dbms_aqadm.create_sharded_queue(queue_name, storage_clause, multiple_consumers, max_retries, comment, queue_payload_type,
+  call dbms_aqadm.create_sharded_queue(
+    queue_name, storage_clause, multiple_consumers, max_retries, comment, queue_payload_type,
     queue_properties, replication_mode);
 end $$;
 
-create or replace procedure dbms_aqadm.drop_sharded_queue(queue_name text, force boolean default false)
-language plpgsql as $$
+create or replace procedure dbms_aqadm.drop_sharded_queue(
+  queue_name text, force boolean default false
+) language plpgsql as $$
 begin
   if force then
     call dbms_aqadm.stop_queue(queue_name);
@@ -33,8 +52,9 @@ begin
   call dbms_aqadm.drop_queue_table(queue_name);
 end $$;
 
-create or replace procedure dbms_aqadm.drop_transactional_event_queue(queue_name text, force boolean default false)
-language plpgsql as $$
+create or replace procedure dbms_aqadm.drop_transactional_event_queue(
+  queue_name text, force boolean default false
+) language plpgsql as $$
 begin
   call dbms_aqadm.drop_sharded_queue(queue_name, force);
 end $$;

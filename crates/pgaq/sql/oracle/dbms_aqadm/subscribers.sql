@@ -1,93 +1,135 @@
+-- An agent without an address becomes a subscriber of pgaq's. One with the address of another queue
+-- becomes a route, which is disabled until a schedule covers it.
 create or replace procedure dbms_aqadm.add_subscriber(
-  queue_name text, subscriber sys.aq$_agent, rule text default null, transformation text default null,
-  queue_to_queue boolean default false, delivery_mode numeric default 1
+  queue_name text,
+  subscriber sys.aq$_agent,
+  rule text default null,
+  transformation text default null,
+  queue_to_queue boolean default false,
+  delivery_mode numeric default 1
 ) language plpgsql as $$
 declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
-  a record;
+  agent record;
 begin
+  -- 1. Check the request.
   if q.kind = 'exception' then
-    perform pgaq_oracle.fail(24050, format('exception queue "%s" takes no subscribers', q.name), 'Dequeue from it with no consumer_name.');
+    perform pgaq_oracle.fail(24050, format('exception queue "%s" takes no subscribers', q.name),
+      'Dequeue from it with no consumer_name.');
   end if;
-  perform pgaq_oracle.require_multiple_consumers(q), pgaq_oracle.check_persistent(q.name, delivery_mode);
+  perform pgaq_oracle.require_multiple_consumers(q);
+  perform pgaq_oracle.check_persistent(q.name, delivery_mode);
   if (pgaq_oracle.find_agent(q, subscriber)).subscribed then
-    perform pgaq_oracle.fail(24034, format('%s is already a subscriber of queue "%s"', concat_ws(' at ', subscriber.name, subscriber.address), q.name),
+    perform pgaq_oracle.fail(24034,
+      format('%s is already a subscriber of queue "%s"',
+        pgaq_oracle.agent_in_words(subscriber), q.name),
       'Change it with dbms_aqadm.alter_subscriber.');
   end if;
 
-  a := pgaq_oracle.parse_agent(q, subscriber);
-  if a.to_queue is null then
-    perform pgaq.subscribe(q.name, a.name);
+  -- 2. Subscribe it.
+  agent := pgaq_oracle.parse_agent(q, subscriber);
+  if agent.to_queue is null then
+    perform pgaq.subscribe(q.name, agent.name);
   else
-    perform pgaq.propagate(q.name, a.to_queue, a.link, a.name, enabled => false);
+    perform pgaq.propagate(q.name, agent.to_queue, agent.link, agent.name, enabled => false);
   end if;
-  perform pgaq_oracle.record_subscriber(q.name, pgaq_oracle.subscriber(q, subscriber), nullif(subscriber.address, ''), null, null, queue_to_queue is true);
+  perform pgaq_oracle.record_subscriber(q.name, pgaq_oracle.subscriber_name(q, subscriber),
+    address => nullif(subscriber.address, ''), queue_to_queue => queue_to_queue is true);
+
+  -- 3. Give it its rule and transformation.
   call dbms_aqadm.alter_subscriber(queue_name, subscriber, rule, transformation);
-  perform pgaq_oracle.warn_of_schedule_kinds(q.name) where a.to_queue is not null;
+  if agent.to_queue is not null then
+    perform pgaq_oracle.warn_of_schedule_kinds(q.name);
+  end if;
 end $$;
 
--- The address and queue_to_queue stay as they were first recorded.
-create or replace function pgaq_oracle.record_subscriber(queue text, name text, address text, rule text, transformation text, queue_to_queue boolean)
-returns void language sql security definer set search_path = pg_catalog, pg_temp as $$
-  insert into pgaq_oracle.subscribers
-  select c.id, $3, $4, $5, $6, c.rule, c.transformation
-  from pgaq_private.open_queue($1, 'manage') q join pgaq_private.consumers c on c.queue_id = q.id and c.name = $2
-  on conflict (consumer_id) do update set (rule, transformation, native_rule, native_transformation)
-    = (excluded.rule, excluded.transformation, excluded.native_rule, excluded.native_transformation)
-$$;
-
-create or replace procedure dbms_aqadm.alter_subscriber(queue_name text, subscriber sys.aq$_agent, rule text, transformation text)
-language plpgsql as $$
+-- Replaces the rule and the transformation. A null or an empty text removes one.
+create or replace procedure dbms_aqadm.alter_subscriber(
+  queue_name text, subscriber sys.aq$_agent, rule text, transformation text
+) language plpgsql as $$
 declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
-  name constant text := pgaq_oracle.subscriber(q, subscriber);
+  consumer constant text := pgaq_oracle.subscriber_name(q, subscriber);
+  written constant text := nullif(rule, '');
   t pgaq_oracle.transformations;
 begin
   if transformation <> '' then
     t := pgaq_oracle.transformation(transformation);
     perform pgaq_oracle.check_payload_type(q.name, q.payload_type, t.from_type);
   end if;
-  perform pgaq.alter_subscriber(q.name, name, pgaq_oracle.translate(q.name, nullif(rule, ''), q.payload_type, 'tab'), t.translated);
-  perform pgaq_oracle.record_subscriber(q.name, name, null, nullif(rule, ''), t.name, false);
+  perform pgaq.alter_subscriber(
+    q.name, consumer, pgaq_oracle.translate(q.name, written, q.payload_type, 'tab'), t.translated);
+  perform pgaq_oracle.record_subscriber(q.name, consumer, written, t.name);
 end $$;
 
--- Keeps the transformation.
-create or replace procedure dbms_aqadm.alter_subscriber(queue_name text, subscriber sys.aq$_agent, rule text)
-language plpgsql as $$
+-- Replaces the rule, and keeps the transformation.
+create or replace procedure dbms_aqadm.alter_subscriber(
+  queue_name text, subscriber sys.aq$_agent, rule text
+) language plpgsql as $$
 declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
-  consumer constant text := pgaq_oracle.subscriber(q, subscriber);
+  consumer constant text := pgaq_oracle.subscriber_name(q, subscriber);
   written constant text := nullif(rule, '');
+  kept record;
 begin
-  perform pgaq.alter_subscriber(q.name, consumer, pgaq_oracle.translate(q.name, written, q.payload_type, 'tab'), s.native_transformation),
-    pgaq_oracle.record_subscriber(q.name, consumer, null, written, s.transformation_name, false)
+  select s.native_transformation, s.transformation_name into kept
   from pgaq_oracle.subscriptions s where s.native_queue = q.name and s.native_name = consumer;
+  perform pgaq.alter_subscriber(q.name, consumer,
+    pgaq_oracle.translate(q.name, written, q.payload_type, 'tab'), kept.native_transformation);
+  perform pgaq_oracle.record_subscriber(q.name, consumer, written, kept.transformation_name);
 end $$;
 
 create or replace procedure dbms_aqadm.remove_subscriber(queue_name text, subscriber sys.aq$_agent)
 language plpgsql as $$
 declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
-  name constant text := pgaq_oracle.subscriber(q, subscriber);
-  a constant record := pgaq_oracle.parse_agent(q, subscriber);
+  consumer constant text := pgaq_oracle.subscriber_name(q, subscriber);
+  agent constant record := pgaq_oracle.parse_agent(q, subscriber);
 begin
-  if a.to_queue is null then
-    perform pgaq.unsubscribe(q.name, name);
+  if agent.to_queue is null then
+    perform pgaq.unsubscribe(q.name, consumer);
   else
-    perform pgaq.drop_route(q.name, a.to_queue, a.link, a.name);
+    perform pgaq.drop_route(q.name, agent.to_queue, agent.link, agent.name);
   end if;
 end $$;
 
--- Numbered from 0, as Oracle's is.
-create or replace function dbms_aqadm.queue_subscribers(queue_name text) returns dbms_aqadm.aq$_subscriber_list_t
-language plpgsql stable as $$
+-- The list is numbered from 0, as Oracle's is.
+create or replace function dbms_aqadm.queue_subscribers(queue_name text)
+returns dbms_aqadm.aq$_subscriber_list_t language plpgsql stable as $$
 declare
   q constant pgaq_oracle.queue := pgaq_oracle.open_queue(queue_name);
   listed sys.aq$_agent[] := '{}'::sys.aq$_agent[];
   agent sys.aq$_agent;
 begin
-  for agent in select s.consumer_name, s.address, 0 from pgaq_oracle.subscriptions s where s.native_queue = q.name order by 1, 2 loop
+  for agent in
+    select s.consumer_name, s.address, s.protocol from pgaq_oracle.subscriptions s
+    where s.native_queue = q.name
+    order by s.consumer_name, s.address
+  loop
     listed[cardinality(listed)] := agent;
   end loop;
   return listed;
 end $$;
+
+create or replace function dbms_aqadm.aq$_subscriber_list_t(
+  variadic elements sys.aq$_agent[] default '{}'
+) returns dbms_aqadm.aq$_subscriber_list_t immutable return elements;
+
+-- Keeps a subscriber's rule and transformation as Oracle's views show them, beside what they have
+-- become in pgaq. The address and queue_to_queue stay as they were first recorded.
+create or replace function pgaq_oracle.record_subscriber(
+  queue text, consumer text, rule text default null, transformation text default null,
+  address text default null, queue_to_queue boolean default false
+) returns void language sql security definer set search_path = pg_catalog, pg_temp as $$
+  insert into pgaq_oracle.subscribers (
+    consumer_id, address, rule, transformation, queue_to_queue, native_rule, native_transformation)
+  select c.id, record_subscriber.address, record_subscriber.rule, record_subscriber.transformation,
+    queue_to_queue, c.rule, c.transformation
+  from pgaq_private.open_queue(queue, 'manage') q
+    join pgaq_private.consumers c on c.queue_id = q.id and c.name = consumer
+  on conflict (consumer_id) do update
+  set rule = excluded.rule,
+    transformation = excluded.transformation,
+    native_rule = excluded.native_rule,
+    native_transformation = excluded.native_transformation
+$$;

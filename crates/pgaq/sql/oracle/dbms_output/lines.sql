@@ -1,15 +1,16 @@
--- A line is a notice. Text that waits for its line's end is kept in a setting.
+-- A line of output is a notice, sent at once.
+
 create or replace procedure dbms_output.put(item text) language plpgsql as $$
 begin
-  perform set_config('pgaq.oracle_line', concat(current_setting('pgaq.oracle_line', true), item), false);
+  perform pgaq_oracle.save_open_line(concat(pgaq_oracle.open_line(), item));
 end $$;
 
 create or replace procedure dbms_output.put_line(item text) language plpgsql as $$
 begin
-  if current_setting('pgaq.oracle_output', true) is distinct from 'off' then
-    raise notice '%', concat(current_setting('pgaq.oracle_line', true), item);
+  if pgaq_oracle.shows_output() then
+    raise notice '%', concat(pgaq_oracle.open_line(), item);
   end if;
-  perform set_config('pgaq.oracle_line', '', false);
+  perform pgaq_oracle.save_open_line('');
 end $$;
 
 create or replace procedure dbms_output.put(item anyelement) language plpgsql as $$
@@ -29,7 +30,7 @@ end $$;
 
 -- Nothing is buffered, so no size applies.
 create or replace procedure dbms_output.enable(buffer_size numeric default null)
-language sql as $$ select set_config('pgaq.oracle_output', 'on', false) $$;
+language sql as $$ select pgaq_oracle.switch_output(true) $$;
 
 create or replace procedure dbms_output.disable()
-language sql as $$ select set_config('pgaq.oracle_output', 'off', false) $$;
+language sql as $$ select pgaq_oracle.switch_output(false) $$;
