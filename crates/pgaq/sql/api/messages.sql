@@ -22,7 +22,7 @@ begin
       from pgaq_private.unmoved_dead(q, pgaq_private.all_positions(), null) i
       where q.takes_dead
       union all
-      select r.consumer, r.address, r.addressee, r.message, r.state, 0, null, null
+      select r.consumer, r.address, r.addressee, r.message, r.state, r.failures, null, null
       from pgaq_private.ring_messages(q, max_rows, only_id) r
       where in_ring)
     select m.id,

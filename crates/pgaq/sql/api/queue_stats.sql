@@ -109,7 +109,7 @@ begin
     select s.* from pgaq_private.rings r join pgaq_private.queues s using (id)
     where (only_queue is null or s.id = only_queue) and pgaq_private.may(s.rights, 'any')
   loop
-    lanes_of_dead := array(select s.lane from pgaq_private.ring_spent(q) s);
+    lanes_of_dead := array(select s.lane from pgaq_private.ring_dead_messages(q) s);
     for backlog in select * from pgaq_private.ring_backlogs(pgaq_private.ring_of(q)) loop
       lane := backlog.lane;
       dead := cardinality(array_positions(lanes_of_dead, backlog.lane));

@@ -11,7 +11,7 @@ begin
   if q.kind <> 'ring' then
     perform pgaq_store.store_failures(q, c.lane, pgaq_store.positions_of(q, c.lane, array[id]), only_dead => false);
   else
-    perform pgaq_private.ring_settle(q);
+    perform pgaq_private.collect_ring_dead(q);
   end if;
 end $$;
 comment on function pgaq.record_failure is 'After a rollback: stores why the attempt failed, and starts the retry delay';

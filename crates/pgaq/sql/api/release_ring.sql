@@ -1,5 +1,9 @@
 create or replace function pgaq.release_ring(
-  name text default null, reading boolean default true, writing boolean default true, consumer text default null, pattern text default null
+  name text default null,
+  reading boolean default true,
+  writing boolean default true,
+  consumer text default null,
+  pattern text default null
 ) returns setof text language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q pgaq_private.queues;
@@ -13,13 +17,41 @@ begin
       lanes := array[(pgaq_private.consumer_named(q, consumer, routes_too => true)).lane];
     end if;
     if reading then
-      delete from pgaq_private.ring_holds where lane = any(lanes);
-      perform pgaq_private.forgive_ring_reader(reader)
-      from pgaq_private.ring_of(q) r, pgaq_private.ring_backlogs(r) b join pgaq_private.ring_readers reader using (lane)
-      where b.lane = any(lanes) and r.on_failure = 'hold' and pgaq_private.ring_is_spent(q, b.failures);
-      perform pgaq_private.wake(q.id);
+      perform pgaq_private.release_ring_readers(q, lanes);
     end if;
     return next q.name;
   end loop;
 end $$;
-comment on function pgaq.release_ring is 'Undoes a hold, and gives a reader that was held for failing its attempts back';
+
+comment on function pgaq.release_ring is $doc$
+Undoes `hold_ring`, and gives a reader that is held at a failing message its attempts back.
+
+The parameters and the result are those of `hold_ring`. Without `consumer` it releases every reader.
+Needs the `manage` right.
+$doc$;
+
+create or replace function pgaq_private.release_ring_readers(q pgaq_private.queues, lanes int[])
+returns void language plpgsql as $$
+declare
+  r constant pgaq_private.rings := pgaq_private.ring_of(q);
+  reader pgaq_private.ring_readers;
+begin
+  -- 1. An old snapshot hides a newer reader or hold. These fail to serialize if there is one.
+  if not pgaq_private.reads_committed() then
+    perform pgaq_private.require_current_ring(r);
+    insert into pgaq_private.ring_holds select unnest(lanes) on conflict do nothing;
+  end if;
+  delete from pgaq_private.ring_holds where lane = any(lanes);
+
+  -- 2. Those that are held for failing start afresh.
+  if r.on_failure = 'hold' then
+    perform pgaq_private.require_current_readers(r, lanes);
+    for reader in
+      select e.* from pgaq_private.ring_backlogs(r) b join pgaq_private.ring_readers e using (lane)
+      where b.lane = any(lanes) and pgaq_private.ring_is_exhausted(q, b.failures)
+    loop
+      perform pgaq_private.forget_ring_failures(reader);
+    end loop;
+  end if;
+  perform pgaq_private.wake(q.id);
+end $$;

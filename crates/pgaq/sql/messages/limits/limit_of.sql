@@ -9,6 +9,8 @@ language sql immutable as $$
     -- JSON parsers, PostgreSQL's and the clients', recurse, and refuse a value that is too deep.
     when 'json_depth' then 100
     when 'batch_size' then 10000
+    -- A batch that is read ends with the message that passes this. No value can pass 1 GB.
+    when 'batch_bytes' then 128 * 1024 * 1024
     -- These three are indexed, and must fit an index entry at four bytes a character.
     when 'name_length' then 200
     when 'correlation_length' then 512

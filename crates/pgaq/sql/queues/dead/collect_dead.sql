@@ -15,7 +15,7 @@ begin
       only_dead => true);
   end loop;
   for ring in select * from pgaq_private.rings_feeding(e) loop
-    moved := moved + pgaq_private.ring_settle(ring);
+    moved := moved + pgaq_private.collect_ring_dead(ring);
   end loop;
   return moved;
 end $$;

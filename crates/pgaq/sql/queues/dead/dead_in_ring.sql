@@ -4,5 +4,5 @@ create or replace function pgaq_private.dead_in_ring(q pgaq_private.queues)
 returns setof pgaq_private.inspection language sql as $$
   select s.message, 'dead', s.failures, null::int,
     row(q.name, s.consumer, 'max_attempts', s.failures, clock_timestamp(), null)::pgaq_private.death
-  from pgaq_private.ring_spent(q) s
+  from pgaq_private.ring_dead_messages(q) s
 $$;

@@ -14,6 +14,6 @@ begin
     perform pgaq_store.store_failures(q, lane, pgaq_private.all_positions(), only_dead => true);
   end loop;
   if exists (select from pgaq_private.rings r where r.id = q.id) then
-    perform pgaq_private.ring_settle(q);
+    perform pgaq_private.collect_ring_dead(q, everything => true);
   end if;
 end $$;

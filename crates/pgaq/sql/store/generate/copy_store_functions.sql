@@ -41,7 +41,7 @@ begin
     definition := replace(definition, block[1], (
       select string_agg(regexp_replace(block[2], '(?<=segment = |_)0\M', segment::text, 'g'), ''
         order by segment)
-      from generate_series(0, pgaq_private.ring_segment_count() - 1) segment));
+      from pgaq_private.ring_segments() segment));
   end loop;
   return definition;
 end $$;

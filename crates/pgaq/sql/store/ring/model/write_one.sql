@@ -31,7 +31,8 @@ begin
 
   -- 2. Take a position, if one is known to fit. Another writer may take the last such one first.
   pos := case
-    when head < allowance and pgaq_private.announce_writer(ring_id, head) then nextval(head_sequence)
+    when head < allowance and pgaq_private.announce_writer(ring_id, head)
+    then nextval(head_sequence)
   end;
   if (pos <= allowance) is not true then
     if pos is null then
@@ -48,7 +49,7 @@ begin
     then pgaq_private.ring_segment(segment_size, pos)
   end;
   -- <if alternate>
-  if pg_sequence_last_value('pgaq_store.rN_switched') is distinct from 1 then
+  if pgaq_private.counter_value('pgaq_store.rN_switched') = 0 then
   begin
   -- </if alternate>
     -- <each segment>
@@ -60,7 +61,7 @@ begin
     -- </each segment>
   -- <if alternate>
   exception when disk_full then
-    perform pgaq_private.ring_overflows(r, sqlerrm) from pgaq_private.rings r where r.id = ring_id;
+    perform pgaq_private.switch_to_alternate(ring_id, sqlerrm);
   end;
   end if;
   -- <each segment>
