@@ -21,6 +21,13 @@ begin
   end if;
   perform pgaq_gate.check_limit(name, 'max_message_bytes', max_message_bytes, 'payload_bytes');
 
+  -- A call that changes nothing writes nothing, so it can run on every deploy.
+  if (max_message_bytes <> r.max_message_bytes or on_failure <> r.on_failure
+    or warn_percent <> r.warn_percent) is not true
+  then
+    return;
+  end if;
+
   -- What has died stays dead, and must not hold the reader instead.
   if on_failure = 'hold' then
     perform pgaq_private.collect_ring_dead(q, everything => true);

@@ -6,7 +6,7 @@ create or replace function pgaq.create_exception_queue(
 begin
   perform pgaq_private.require_owner('create a queue');
   perform pgaq_private.check_name('queue', name);
-  if if_not_exists and pgaq_private.is_declared(name, 'exception') then
+  if if_not_exists and pgaq_private.redeclare(name, 'exception', null) then
     return;
   end if;
   perform pgaq_private.register_queue(

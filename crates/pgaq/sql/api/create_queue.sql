@@ -43,7 +43,8 @@ These are fixed for the queue's life:
 - `grouped`: if true, all that one transaction enqueued is dequeued together.
 
 `alter_queue` describes the other settings, and changes them. With `if_not_exists`, a queue of this
-name is left just as it is, whatever its settings.
+name is left just as it is, whatever its settings. Only if its payload type has been dropped does
+it take the one that is given.
 
 Only the owner of pgaq may call it. Raises `AQ002` if the name is taken, `AQ008` if the queue table
 does not exist, and `AQ005` if that table holds another type.
@@ -58,7 +59,7 @@ declare
   q pgaq_private.queues;
 begin
   perform pgaq_private.require_owner('create a queue');
-  if if_not_exists and pgaq_private.is_declared(name, 'queue') then
+  if if_not_exists and pgaq_private.redeclare(name, 'queue', payload_type) then
     return false;
   end if;
   q := pgaq_private.register_queue(

@@ -54,7 +54,7 @@ declare
   r pgaq_private.rings;
 begin
   perform pgaq_private.require_owner('create a ring');
-  if if_not_exists and pgaq_private.is_declared(name, 'ring') then
+  if if_not_exists and pgaq_private.redeclare(name, 'ring', payload_type) then
     return false;
   end if;
   perform pgaq_private.check_ring_capacity(name, capacity);

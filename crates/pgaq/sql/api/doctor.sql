@@ -8,6 +8,7 @@ language sql set search_path = pg_catalog, pg_temp set jit = off as $$
     select * from pgaq_gate.diagnose_tables(max_message_age)
     union all select * from pgaq_gate.diagnose_vacuum(max_transaction_age)
     union all select * from pgaq_gate.diagnose_settings()
+    union all select * from pgaq_gate.diagnose_dump()
   ) f
   order by f.severity, f.queue nulls first, f.finding, f.consumer
 $$;
@@ -37,6 +38,8 @@ begin
     union all select pgaq_gate.diagnose_routes()
     union all select pgaq_gate.diagnose_rings()
     union all select pgaq_gate.diagnose_queues(max_message_age)
+    union all select pgaq_gate.diagnose_rights()
+    union all select pgaq_gate.diagnose_payload_types()
     union all select pgaq_gate.diagnose_locks(kept_out => false));
   return query select * from unnest(findings);
 exception when lock_not_available then

@@ -67,7 +67,8 @@ $doc$;
 --
 -- PL/pgSQL sets each statement up afresh in each transaction, so the commonest message meets few.
 create or replace function pgaq_gate.enqueue_plain(
-  queue text, payload jsonb, priority int, correlation text, headers jsonb
+  queue text, payload jsonb, priority int, correlation text, headers jsonb,
+  caller pgaq_definer.caller default current_user
 ) returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   table_id int;
@@ -80,8 +81,8 @@ begin
   select q.table_id, q.plain_in, q.deliveries, q.plain_ring, pgaq_private.wake(q.id)
   into table_id, lane, deliveries, ring_id, woken
   from pgaq_private.queues q
-  where q.name = queue
-    and pgaq_private.is_surely_current(q.xmax) and pgaq_private.may(q.rights, 'enqueue');
+  where q.name = queue and pgaq_private.is_surely_current(q.xmax)
+    and pgaq_private.role_may(caller, q.rights, 'enqueue');
 
   -- 2. Check what could be past a limit.
   if not pgaq_private.is_small(payload) or correlation is not null or headers is not null then

@@ -11,7 +11,10 @@ begin
     execute format(
       'grant %s on %s to %s', pgaq_private.table_privilege_for(privilege), q.rights, grantee);
   end if;
-  perform pgaq_private.admit_role(grantee);
+  if not pgaq_private.is_admitted(grantee) then
+    perform pgaq_private.admit_role(grantee);
+  end if;
+  perform pgaq_private.settle_doubt(q, role, privilege);
 end $$;
 
 comment on function pgaq.grant_queue is $doc$

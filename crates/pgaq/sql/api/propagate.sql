@@ -2,13 +2,16 @@
 create or replace function pgaq.propagate(
   queue text, to_queue text, link text default null, to_consumer text default null,
   enabled boolean default true, rule text default null, transformation text default null,
-  subscribed boolean default true, name text default null
+  subscribed boolean default true, name text default null,
+  if_not_exists boolean default false
 ) returns text language plpgsql as $$
 declare
-  added record := pgaq_gate.add_route(
-    queue, to_queue, link, to_consumer, coalesce(enabled, true), coalesce(subscribed, true), name);
+  added record := pgaq_gate.add_route(queue, to_queue, link, to_consumer,
+    coalesce(enabled, true), coalesce(subscribed, true), name, if_not_exists);
 begin
-  if rule is not null or transformation is not null then
+  if if_not_exists and not added.is_new then
+    return added.route;
+  elsif rule is not null or transformation is not null then
     if not added.is_new then
       raise exception 'queue "%" already has the route "%"', queue, added.route
         using errcode = 'AQ104',
@@ -23,7 +26,7 @@ end $$;
 -- and whether it did either.
 create or replace function pgaq_gate.add_route(
   queue text, to_queue text, link text, to_consumer text, enabled boolean, subscribed boolean,
-  name text, out route text, out is_new boolean
+  name text, if_not_exists boolean, out route text, out is_new boolean
 ) language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
 declare
@@ -62,7 +65,7 @@ begin
   select * into c from pgaq_private.consumers existing where existing.id = r.id;
   if r.id is null then
     c := pgaq_private.insert_route(q, l, to_queue, to_consumer, name, always_on => enabled);
-  elsif not subscribed then
+  elsif not subscribed or (c.subscribed and if_not_exists) then
     select c.name, false into route, is_new;
     return;
   elsif c.subscribed then
@@ -82,6 +85,9 @@ begin
     perform pgaq_private.ring_add_reader(q, c);
   end if;
   perform pgaq_private.arm_routes(q);
+  if subscribed then
+    perform pgaq_private.outdate_snapshots(q);
+  end if;
   select c.name, true into route, is_new;
 end $$;
 
@@ -145,6 +151,7 @@ order.
   route that exists already is no error.
 - `name` is the route's name as a consumer of `queue`. By default it is `to_consumer:to_queue@link`,
   such as `ledger@hq` or `audit@local`.
+- With `if_not_exists`, a route to this destination is left as it is, also if it is disabled.
 
 It returns that name.
 

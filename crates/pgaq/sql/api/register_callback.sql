@@ -23,14 +23,16 @@ begin
       using errcode = 'AQ311',
         hint = 'Give its name alone, with its schema if that is not on the search_path.';
   end if;
-  perform pgaq_gate.register_callback(queue, resolved, consumer, context, mode, max_parallel);
+  perform pgaq_gate.register_callback(
+    queue, resolved, consumer, context, mode, max_parallel, current_user);
 end $$;
 
 comment on function pgaq.register_callback is $doc$
 Has the daemon call a procedure for each message, logged in as the caller.
 
 `procedure` names one that takes a `pgaq.message`. If it has a second parameter, of type `jsonb`, it
-gets `context` there. A consumer has at most one callback, and this replaces it.
+gets `context` there. A consumer has at most one callback, and this replaces it. Registering the
+same one again changes nothing.
 
 In the mode `consume` the procedure runs in the transaction that dequeues the message, and may not
 commit. In the mode `notify` it is called once for each attempt at a message, which it may dequeue
@@ -40,8 +42,10 @@ Needs the `dequeue` right, and `manage` to replace another role's callback. Rais
 is no such procedure, and `AQ312` if the caller's role cannot log in.
 $doc$;
 
+-- The daemon will log in as the registrar, so it is a role that the caller has proved to be.
 create or replace function pgaq_gate.register_callback(
-  queue text, procedure regprocedure, consumer text, context jsonb, mode text, max_parallel int
+  queue text, procedure regprocedure, consumer text, context jsonb, mode text, max_parallel int,
+  proven pgaq_definer.caller
 ) returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
@@ -49,7 +53,12 @@ declare
   most_places constant int := 64;
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
   c constant pgaq_private.consumers := pgaq_private.consumer_named(q, consumer);
-  callee constant record := pgaq_private.vet_procedure(q, procedure, context);
+  registrar constant name := case
+    when pgaq_private.role_may(pgaq_private.session_role(), q.rights, 'dequeue')
+      then pgaq_private.session_role()
+    else proven
+  end;
+  callee constant record := pgaq_private.vet_procedure(q, procedure, context, registrar);
   was pgaq_private.callbacks;
 begin
   -- 1. Check the other arguments.
@@ -66,32 +75,38 @@ begin
   perform pgaq_gate.check_limit(
     queue, 'the context''s size in bytes', pg_column_size(context #> '{}'), 'headers_bytes');
 
-  -- 2. The caller's own callback keeps its id, and so its notices. Another role's goes.
+  -- 2. A call that changes nothing writes nothing, so it can run on every deploy.
+  select * into was from pgaq_private.callbacks
+  where queue_id = q.id and consumer_id is not distinct from c.id;
+  if (was.role, was.procedure, was.takes_context, was.context, was.mode, was.max_parallel)
+    is not distinct from (registrar, callee.name, callee.takes_context, context, mode, max_parallel)
+  then
+    return;
+  end if;
+
+  -- 3. The caller's own callback keeps its id, and so its notices. Another role's goes.
   was := pgaq_private.lock_callback(q, c);
-  if was.role <> pgaq_private.caller() then
+  if was.role <> registrar then
     perform pgaq_private.remove_callback(was);
   end if;
 
-  -- 3. Save it.
+  -- 4. Save it.
   insert into pgaq_private.callbacks (
     queue_id, consumer_id, role, procedure, takes_context, context, mode, max_parallel)
   values (
-    q.id, c.id, pgaq_private.caller(), callee.name, callee.takes_context, context, mode,
-    max_parallel)
+    q.id, c.id, registrar, callee.name, callee.takes_context, context, mode, max_parallel)
   on conflict (queue_id, coalesce(consumer_id, 0)) do update set
     role = excluded.role, procedure = excluded.procedure, takes_context = excluded.takes_context,
     context = excluded.context, mode = excluded.mode, max_parallel = excluded.max_parallel,
     last_error = null;
 end $$;
 
--- Checks that the daemon will be able to call a procedure as the caller. Gives its name, qualified
--- and quoted.
+-- Checks that the daemon will be able to call a procedure as its registrar. Gives its name,
+-- qualified and quoted.
 create or replace function pgaq_private.vet_procedure(
-  q pgaq_private.queues, procedure regprocedure, context jsonb,
+  q pgaq_private.queues, procedure regprocedure, context jsonb, registrar name,
   out name text, out takes_context boolean
 ) language plpgsql stable as $$
-declare
-  registrar constant pg_catalog.name := pgaq_private.caller();
 begin
   select format('%s.%I', pronamespace::regnamespace, proname), pronargs = 2
   into name, takes_context

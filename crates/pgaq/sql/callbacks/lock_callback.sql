@@ -9,7 +9,7 @@ begin
   select * into cb from pgaq_private.callbacks
   where queue_id = q.id and consumer_id is not distinct from c.id
   for update;
-  if cb.role <> pgaq_private.caller() then
+  if not pgaq_private.is_caller(cb.role) then
     perform pgaq_private.open_queue(q.name, 'manage');
   end if;
   return cb;

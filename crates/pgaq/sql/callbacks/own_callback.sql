@@ -5,7 +5,7 @@ create or replace function pgaq_private.own_callback(
 ) language plpgsql as $$
 begin
   select * into callback from pgaq_private.callbacks
-  where id = callback_id and role = pgaq_private.caller();
+  where id = callback_id and pgaq_private.is_caller(role);
   queue := (select name from pgaq_private.queues where id = callback.queue_id);
   consumer := (select name from pgaq_private.consumers where id = callback.consumer_id);
 

@@ -13,7 +13,7 @@ $$;
 create view pgaq_private.installer_objects as
 with schemas as (
   select oid from pg_namespace
-  where nspname ~ '^(pgaq(_gate|_private|_store|_oracle)?|sys|dbms_.*)$'
+  where nspname ~ '^(pgaq(_gate|_definer|_private|_store|_oracle)?|sys|dbms_.*)$'
 ), objects as (
   select 'routine' as kind, 'pg_proc'::regclass::oid as catalog, oid, pronamespace as namespace,
     proname as name, oid::regprocedure::text as signature,
@@ -42,7 +42,7 @@ with schemas as (
 )
 select o.*, n.nspname as schema,
   -- Nobody else keeps anything in a private schema. In the others, users may.
-  n.nspname in ('pgaq_gate', 'pgaq_private', 'pgaq_store', 'pgaq_oracle') as is_private,
+  n.nspname ~ '^pgaq_' as is_private,
   n.nspname = 'pgaq_store' and o.name ~ '^(?!t1_)[tr]\d+_' as is_copy,
   pgaq_private.installer_unnumbered(n.nspname || '.' || o.name) as family
 from objects o join pg_namespace n on n.oid = o.namespace

@@ -38,6 +38,7 @@ begin
   perform pgaq_private.installer_write_record(version);
   execute (select sql from pgaq_private.installer_files where path = 'install/finish.sql');
   perform pgaq_private.installer_restore_grants();
+  perform pgaq_private.installer_copy_grants_to_inner();
 end $$;
 
 create function pgaq_private.installer_refuse_downgrade(installing text) returns void

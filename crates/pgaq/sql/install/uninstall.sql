@@ -5,7 +5,7 @@ declare
   -- The path and the text of each migration, and of the lists of what release 0.1.0 installed.
   files constant text[] := array[:files];
   has_oracle constant boolean := to_regnamespace('pgaq_oracle') is not null;
-  private_schemas constant text := '^pgaq_(gate|private|store|oracle)$';
+  private_schemas constant text := '^pgaq_(gate|definer|private|store|oracle)$';
   sources text;
   shared text[];
   statement text;

@@ -84,7 +84,6 @@ returns table (name text, planner text) language sql immutable as $$
     ('clear_lane', 'reads'),
     ('replay_lane', 'reads'),
     ('with_stamps', 'reads'),
-    ('put_parcel', 'inserts'),
     -- sweep/
     ('sweep_retained', 'reads'),
     ('sweep_table', 'reads')

@@ -6,6 +6,8 @@ declare
   is_exception constant boolean := kind = 'exception';
   -- Messages do not die in an exception queue, so it allows the largest int.
   endless_attempts constant int := 2147483647;
+  rights_name constant text := 'pgaq_store.q%s_rights';
+  deliveries_name constant text := 'pgaq_store.q%s_deliveries';
   q pgaq_private.queues;
 begin
   -- 1. An exception queue's name may be its table's and a suffix, and so pass the limit on names.
@@ -32,36 +34,14 @@ begin
   from pgaq_private.queue_tables t where t.id = table_id
   on conflict do nothing returning * into strict q;
 
-  -- 3. Its view and its sequence are named after its id.
+  -- 3. Give it the empty view whose privileges are its rights, and a sequence to number its
+  -- deliveries. Both are named after its id.
+  execute format('create view %s as select true as payload', format(rights_name, q.id));
+  execute format('create sequence %s', format(deliveries_name, q.id));
   update pgaq_private.queues
-  set rights = pgaq_private.create_rights_view(q),
-    deliveries = pgaq_private.create_delivery_sequence(q)
+  set rights = format(rights_name, id)::regclass, deliveries = format(deliveries_name, id)::regclass
   where id = q.id returning * into q;
+  perform pgaq_private.revoke_defaults('table', concat_ws(', ', q.rights, q.deliveries));
+  perform pgaq_private.protect_payload_type(q);
   return q;
-end $$;
-
--- The empty view whose privileges are the queue's rights; see pgaq_private.may.
-create or replace function pgaq_private.create_rights_view(q pgaq_private.queues) returns regclass
-language plpgsql as $$
-declare
-  view constant text := format('pgaq_store.q%s_rights', q.id);
-begin
-  execute format('create view %s as select true as payload', view);
-  -- This default mentions the payload type, so that DROP TYPE is refused while the queue needs it.
-  -- A table's exception queue outlives its queues, and must not keep the type alive.
-  if q.kind <> 'exception' then
-    execute format(
-      'alter view %s alter payload set default (null::%s is null)', view, q.payload_type);
-  end if;
-  return view::regclass;
-end $$;
-
--- The sequence that numbers the queue's deliveries.
-create or replace function pgaq_private.create_delivery_sequence(q pgaq_private.queues)
-returns regclass language plpgsql as $$
-declare
-  sequence constant text := format('pgaq_store.q%s_deliveries', q.id);
-begin
-  execute format('create sequence %s', sequence);
-  return sequence::regclass;
 end $$;

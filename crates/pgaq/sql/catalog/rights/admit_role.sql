@@ -12,6 +12,24 @@ begin
   execute format('grant select on %s to %s', views, role);
 end $$;
 
+-- Whether pgaq_private.admit_role would give the role nothing that it lacks.
+create or replace function pgaq_private.is_admitted(role regrole) returns boolean
+language sql stable as $$
+  select not exists (
+    select from (
+      select nspacl, nspowner, 'USAGE' from pg_namespace
+      where oid in (select pgaq_private.open_schemas())
+      union all
+      select proacl, proowner, 'EXECUTE' from pg_proc
+      where pronamespace in (select pgaq_private.open_schemas())
+      union all
+      select relacl, relowner, 'SELECT' from pg_class
+      where oid in (select pgaq_private.open_views())
+    ) needed (acl, owner, privilege)
+    where pg_has_role(owner, 'usage') and owner <> role
+      and (acl @> makeaclitem(role, owner, privilege, false)) is not true)
+$$;
+
 create or replace function pgaq_private.admitted_roles() returns setof regrole
 language sql stable as $$
   select given.grantee::regrole from pg_namespace n, aclexplode(n.nspacl) given
@@ -25,7 +43,7 @@ create or replace function pgaq_private.open_schemas() returns setof regnamespac
 language sql stable as $$
   select oid::regnamespace from pg_namespace
   where nspname in (
-      'pgaq', 'pgaq_gate',
+      'pgaq', 'pgaq_gate', 'pgaq_definer',
       'pgaq_oracle', 'dbms_aq', 'dbms_aqadm', 'dbms_transform', 'dbms_output', 'sys')
     and nspowner = (select nspowner from pg_namespace where nspname = 'pgaq_private')
 $$;
@@ -35,7 +53,8 @@ $$;
 create or replace function pgaq_private.open_views() returns setof regclass
 language sql stable as $$
   select oid::regclass from pg_class
-  where relkind = 'v' and pg_has_role(relowner, 'usage')
+  where relkind = 'v' and relnamespace <> 'pgaq_store'::regnamespace
+    and pg_has_role(relowner, 'usage')
     and (relnamespace in (select pgaq_private.open_schemas())
       or starts_with(obj_description(oid, 'pg_class'), 'pgaq: '))
 $$;

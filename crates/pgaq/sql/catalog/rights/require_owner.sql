@@ -12,5 +12,6 @@ end $$;
 -- Only definer functions get here, and inside those current_user is pgaq's owner.
 create or replace function pgaq_private.is_owner() returns boolean
 language sql stable as $$
-  select pg_has_role(pgaq_private.caller(), current_user, 'usage')
+  select pg_has_role(pgaq_private.session_role(), current_user, 'usage')
+    or pg_has_role(pgaq_private.calling_role(), current_user, 'usage') is true
 $$;

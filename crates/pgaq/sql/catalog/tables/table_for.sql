@@ -21,10 +21,8 @@ begin
   end if;
 
   -- 2. The types must agree. A caller that names no type passes jsonb, which suits any table.
-  if t.payload_type <> payload_type and pgaq_gate.is_dropped(t.payload_type) then
-    -- The type was dropped and made again.
-    update pgaq_private.queue_tables set payload_type = table_for.payload_type where id = t.id;
-    update pgaq_private.queues set payload_type = table_for.payload_type where table_id = t.id;
+  if pgaq_gate.is_dropped(t.payload_type) then
+    perform pgaq_private.replace_dropped_type(t.id, payload_type);
   elsif payload_type not in (t.payload_type, 'jsonb') then
     raise exception 'queue table "%" holds %, not %', t.name, t.payload_type, payload_type
       using errcode = 'AQ005', hint = 'Name no payload type, and the queue takes its table''s.';

@@ -2,6 +2,7 @@
 create function pgaq_private.installer_generate(with_copies boolean) returns void
 language plpgsql as $$
 begin
+  perform pgaq_private.installer_split_definers();
   perform pgaq_private.ensure_default_table();
 
   if with_copies then

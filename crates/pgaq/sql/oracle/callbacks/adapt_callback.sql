@@ -25,6 +25,7 @@ begin
       'create procedure %s(message pgaq.message, context jsonb) language plpgsql as %L',
       adapter, body);
     execute format('revoke all on procedure %s from public', adapter);
+    perform pgaq_private.revoke_defaults('routine', adapter);
     perform pgaq_private.admit_role(role) from pgaq_private.admitted_roles() role;
   end if;
   return adapter;

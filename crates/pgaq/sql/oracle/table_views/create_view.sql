@@ -15,6 +15,7 @@ begin
   end if;
   execute format('create or replace view %s as %s', view, query);
   execute format('comment on view %s is %L', view, comment);
+  perform pgaq_private.revoke_defaults('table', view);
 end $$;
 
 -- This comment is how the installer, the grants and drop_table_views know such a view.

@@ -25,7 +25,9 @@ begin
     where pgaq_private.is_small(payload) is not true
       or num_nonnulls(correlation, every_message.headers) > 0) m;
 
-  perform pgaq_store.put_parcel(q, ids, source, payloads, priorities, correlations, headers);
+  perform pgaq_store.put_batch(q, payloads,
+    priorities => priorities, correlations => correlations, all_headers => headers,
+    original_ids => ids, original_queue => source);
   perform pgaq_private.wake(q.id);
   return true;
 exception when sqlstate 'AQ006' or sqlstate 'AQ007' then

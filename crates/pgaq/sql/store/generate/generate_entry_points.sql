@@ -42,6 +42,9 @@ begin
         pgaq_private.entry_point_body(family, entry.name, model, members));
     end if;
   end loop;
+
+  -- This is the last step in making a queue table or a ring.
+  perform pgaq_private.revoke_defaults_from_new('pgaq_store');
 end $$;
 
 -- Creates or replaces a function of pgaq_store that is called as the model is.

@@ -50,6 +50,7 @@ declare
   counter constant text := pgaq_private.ring_table(ring_id, name, number);
 begin
   execute format('create sequence %s minvalue 0', counter);
+  perform pgaq_private.revoke_defaults('table', counter);
   perform setval(counter, 0);
   return counter;
 end $$;
