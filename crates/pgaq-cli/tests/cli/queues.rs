@@ -258,3 +258,11 @@ fn completions_know_the_commands() {
         );
     }
 }
+
+#[test]
+fn a_cron_step_that_is_longer_than_its_range_gets_a_warning() {
+    let db = with_queue(&[]);
+    let add = |cron| pgaq(&db, &["schedule", "add", "s", "q", cron]).ok().err;
+    assert!(add("*/90 * * * *").contains("matches only minute 0"));
+    assert!(!add("*/60 */24 * * *").contains("matches only"));
+}

@@ -185,6 +185,10 @@ async fn start(
         while let Some(message) = poll_fn(|cx| connection.poll_message(cx)).await {
             match (message, &events.notifications) {
                 (Ok(AsyncMessage::Notification(note)), Some(listener)) => _ = listener.send(note),
+                // pgaq's own warnings are for the user.
+                (Ok(AsyncMessage::Notice(notice)), _) if notice.code().code().starts_with("AQ") => {
+                    tracing::warn!("{}", notice.message());
+                }
                 (Ok(AsyncMessage::Notice(notice)), _) => tracing::debug!("{notice}"),
                 (Ok(_), _) => {}
                 (Err(error), _) => {

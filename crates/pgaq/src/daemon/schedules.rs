@@ -93,7 +93,7 @@ impl Calendar {
     /// Reads an expression and the name of a zone; the error is a sentence for the user.
     pub fn new(cron: &str, time_zone: &str) -> Result<Self, String> {
         Ok(Self {
-            cron: (cron.parse())
+            cron: (as_croner_spells_it(cron).parse())
                 .map_err(|e| format!("\"{cron}\" is not a cron expression: {e}"))?,
             zone: TimeZone::get(time_zone).map_err(|error| error.to_string())?,
         })
@@ -138,6 +138,26 @@ impl Calendar {
         }
         Some(last)
     }
+}
+
+/// Rewrites what the parser would refuse or misread. It takes `sun` at the end of a range for day 7,
+/// which suits `fri-sun` but makes `sun-sun` the whole week.
+fn as_croner_spells_it(cron: &str) -> String {
+    let cron = cron.trim().to_lowercase();
+    if cron == "@midnight" {
+        return "@daily".to_owned();
+    }
+    let Some((earlier_fields, weekdays)) = cron.rsplit_once(char::is_whitespace) else {
+        return cron;
+    };
+    let weekdays = weekdays.split(',').map(|item| {
+        let range = item.split_once('/').map_or(item, |(range, _step)| range);
+        match range {
+            "sun-sun" | "0-sun" | "00-sun" => "sun",
+            _ => item,
+        }
+    });
+    format!("{earlier_fields} {}", Vec::from_iter(weekdays).join(","))
 }
 
 fn whole_second(time: Timestamp) -> Timestamp {
@@ -199,6 +219,25 @@ mod tests {
         assert_eq!(spring, ["29 14:30+02:00"]);
         let autumn = berlin("30 2,14 * * *", "2026-10-25T00:00", 2);
         assert_eq!(autumn, ["25 02:30+02:00", "25 02:30+01:00"]);
+    }
+
+    #[test]
+    fn sunday_may_stand_at_either_end_of_a_range() {
+        // The 4th is a Sunday.
+        let days = |weekdays| berlin(&format!("0 0 * * {weekdays}"), "2026-01-01T12:00", 3);
+        let midnights = |days: [u8; 3]| days.map(|day| format!("{day:02} 00:00+01:00"));
+        for sundays in ["sun-sun", "SUN-SUN/2", "0-sun", "sun-0", "7-sun", "7-7"] {
+            assert_eq!(days(sundays), midnights([4, 11, 18]), "{sundays}");
+        }
+        assert_eq!(days("sat-sun"), midnights([3, 4, 10]));
+        assert_eq!(days("mon,sun-sun"), midnights([4, 5, 11]));
+        assert_eq!(days("0-7"), midnights([2, 3, 4]));
+    }
+
+    #[test]
+    fn midnight_is_daily() {
+        let ticks = berlin("@midnight", "2026-01-01T12:00", 2);
+        assert_eq!(ticks, ["02 00:00+01:00", "03 00:00+01:00"]);
     }
 
     fn plan(cron: &str, missed: &str, done_until: &str, now: &str) -> Plan {
