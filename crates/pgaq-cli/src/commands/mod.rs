@@ -60,6 +60,9 @@ pub enum Command {
     Cancel(cancel::Cancel),
     /// Run a program or an SQL statement for each message
     Work(work::Args),
+    /// End the programs of a `pgaq work` that has been killed; it starts this itself
+    #[command(hide = true)]
+    Warden,
     /// List dead letters, or send them back
     #[command(subcommand)]
     Dead(dead::Command),
@@ -96,6 +99,7 @@ impl Command {
             Self::Browse(args) => args.run(cx).await,
             Self::Cancel(args) => args.run(cx).await,
             Self::Work(args) => args.run(cx).await,
+            Self::Warden => work::warden::watch().await,
             Self::Dead(command) => command.run(cx).await,
             Self::Schedule(command) => command.run(cx).await,
             Self::Run(args) => args.run(cx).await,

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use pgaq_testkit::{Db, eventually, eventually_some};
 use serde_json::{Value, json};
@@ -170,6 +170,47 @@ fn a_second_signal_kills_the_command_and_keeps_the_message() {
     assert_eq!(depth(&db), 1);
 }
 
+/// Starts a child that says when it gets SIGTERM and then goes on, and prints that child's id.
+const STUBBORN: &str =
+    r#"sh -c 'trap "echo asked" TERM; echo $$; while :; do sleep 0.02; done' 2>/dev/null & wait"#;
+
+#[test]
+fn after_the_grace_period_a_command_is_asked_to_end_and_then_killed() {
+    let db = with_queue(&[]);
+    send(&db, "1");
+    let worker = work(&db, &["--grace", "1ms"], STUBBORN).start();
+    let grandchild = printed_pid(&worker);
+    worker.signal(Signal::SIGTERM);
+    assert!(worker.wait().ok().out.ends_with("asked\n"));
+    eventually("the grandchild has ended", || has_ended(grandchild));
+    assert_eq!(depth(&db), 1);
+}
+
+#[test]
+fn a_command_that_was_asked_to_end_has_failed_whatever_its_status() {
+    for mode in MODES {
+        let db = with_queue(&[]);
+        send(&db, "1");
+        let script = "trap 'exit 0' TERM; echo $$; while :; do sleep 0.02; done";
+        let worker = work(&db, &[mode, &["--grace", "1ms"]].concat(), script).start();
+        printed_pid(&worker);
+        worker.signal(Signal::SIGTERM);
+        worker.wait().ok();
+        assert_eq!(pgaq(&db, &["receive", "q"]).ok().json()[0]["attempt"], 2);
+    }
+}
+
+#[test]
+fn a_command_ends_with_a_worker_that_is_killed() {
+    let db = with_queue(&[]);
+    send(&db, "1");
+    let worker = work(&db, &[], &format!("read -r payload; {STUBBORN}")).start();
+    let grandchild = printed_pid(&worker);
+    worker.signal(Signal::SIGKILL);
+    eventually("the grandchild has ended", || has_ended(grandchild));
+    assert!(worker.out().ends_with("asked\n"));
+}
+
 #[test]
 fn a_lease_is_renewed_while_the_worker_lives_and_runs_out_when_it_is_killed() {
     let (db, gate) = (with_queue(&[]), tempfile::NamedTempFile::new().unwrap());
@@ -182,7 +223,7 @@ fn a_lease_is_renewed_while_the_worker_lives_and_runs_out_when_it_is_killed() {
     let first_end = count(&db, end);
     eventually("the lease is renewed", || count(&db, end) > first_end);
     drop(worker);
-    kill(handler, Signal::SIGKILL).unwrap();
+    eventually("the command has ended", || has_ended(handler));
     let successor = work(&db, &[], "echo $PGAQ_ATTEMPT").start();
     eventually("the message is done", || depth(&db) == 0);
     assert_eq!(successor.out(), "2\n");

@@ -1,7 +1,9 @@
 //! `pgaq work`: a worker whose handler is a program or an SQL statement.
 
+mod group;
 mod program;
 mod statement;
+pub mod warden;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -12,6 +14,7 @@ use anyhow::Result;
 use pgaq::worker::{Isolation, Lease, Transaction};
 use pgaq::{Message, Nack, Payload, Queue, Worker};
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use self::program::Program;
 use self::statement::Statement;
@@ -25,8 +28,8 @@ use crate::shutdown;
     after_help = "COMMAND gets the payload on standard input, and PGAQ_QUEUE, PGAQ_MESSAGE_ID, PGAQ_ATTEMPT, PGAQ_PRIORITY,\n\
                   PGAQ_HEADERS, PGAQ_CORRELATION and PGAQ_KEY in its environment. A non-zero exit is a failed attempt.\n\
                   TRACEPARENT and TRACESTATE come from the headers of those names.\n\
-                  A command's effects happen at least once; those of --sql, exactly once. After kill -9 of pgaq alone,\n\
-                  a running COMMAND goes on while its message is given to another worker."
+                  A command's effects happen at least once; those of --sql, exactly once. When the grace period ends, or\n\
+                  pgaq is killed, COMMAND's process group gets SIGTERM, and SIGKILL 3 seconds later."
 )]
 pub struct Args {
     /// The queue or ring
@@ -82,6 +85,8 @@ impl Args {
             worker = worker.timeout(timeout);
         }
 
+        let grace_over = CancellationToken::new();
+
         // Both handlers are checked before the first dequeue, or a typo would kill every message.
         let worker = if let Some(sql) = self.sql {
             let statement = Arc::new(Statement::check(&mut client, &self.queue, sql).await?);
@@ -90,7 +95,15 @@ impl Args {
                 async move { Ok(statement.run(&tx, &message).await?) }
             })
         } else {
-            let program = Arc::new(Program::find(self.queue, self.command, self.give_up_on)?);
+            let program = Program::find(
+                self.queue,
+                self.command,
+                self.give_up_on,
+                grace_over.clone(),
+            )?;
+            let program = Arc::new(program);
+            // The worker holds on to a message while its program is being ended.
+            let worker = worker.grace(self.grace + group::TIME_TO_END);
             // A command has no use for the transaction, so a stricter level could only fail it.
             let worker = worker.isolation(Isolation::ReadCommitted);
             match self.lease {
@@ -125,6 +138,7 @@ impl Args {
         drop(client);
 
         let stop = shutdown::on_signal()?;
+        tokio::spawn(cancel_later(grace_over, stop.clone(), self.grace));
         let summary = shutdown::unless_signalled_again(&stop, worker.run(stop.clone())).await??;
         let (processed, failed) = (summary.processed, summary.failed);
         let words = format!(
@@ -135,6 +149,13 @@ impl Args {
         cx.output
             .outcome(words, json!({ "processed": processed, "failed": failed }))
     }
+}
+
+/// Cancels `token` this long after `start` has been cancelled.
+async fn cancel_later(token: CancellationToken, start: CancellationToken, delay: Duration) {
+    start.cancelled().await;
+    tokio::time::sleep(delay).await;
+    token.cancel();
 }
 
 /// `90s`, `5 minutes`, `1h 30m`; a bare number is seconds, as in an SQL interval.

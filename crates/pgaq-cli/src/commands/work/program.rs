@@ -7,12 +7,14 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
 use pgaq::{Message, Payload};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStderr, Command};
+use tokio::process::{ChildStderr, Command};
+use tokio_util::sync::CancellationToken;
+
+use super::group::Group;
+use super::warden::Warden;
 
 /// How much of the end of its standard error is kept with a failed attempt.
 const TAIL_BYTES: usize = 2000;
@@ -25,6 +27,8 @@ pub struct Program {
     queue: String,
     command: Vec<OsString>,
     final_statuses: Vec<i32>,
+    grace_over: CancellationToken,
+    warden: Warden,
 }
 
 /// A failed attempt.
@@ -35,8 +39,14 @@ pub struct Failure {
 }
 
 impl Program {
-    /// Fails if the first word of `command` is no program.
-    pub fn find(queue: String, command: Vec<OsString>, final_statuses: Vec<i32>) -> Result<Self> {
+    /// Fails if the first word of `command` is no program. Once `grace_over` is cancelled, every
+    /// run is ended, and fails.
+    pub fn find(
+        queue: String,
+        command: Vec<OsString>,
+        final_statuses: Vec<i32>,
+        grace_over: CancellationToken,
+    ) -> Result<Self> {
         let name = command.first().context("name a command")?;
         which::which(name).ok().with_context(|| {
             format!(
@@ -48,6 +58,8 @@ impl Program {
             queue,
             command,
             final_statuses,
+            grace_over,
+            warden: Warden::start().context("cannot start a second pgaq process")?,
         })
     }
 
@@ -55,8 +67,13 @@ impl Program {
     pub async fn run(&self, message: &Message<Payload>) -> Result<(), Failure> {
         let name = Path::new(&self.command[0]).display();
         match self.execute(message).await {
-            Ok((status, _)) if status.success() => Ok(()),
-            Ok((status, tail)) => Err(Failure {
+            // It may answer SIGTERM with success and yet have left its work undone.
+            Ok((None, _)) => Err(Failure {
+                text: format!("the worker shut down before {name} finished"),
+                is_final: false,
+            }),
+            Ok((Some(status), _)) if status.success() => Ok(()),
+            Ok((Some(status), tail)) => Err(Failure {
                 text: format!(
                     "{name} ended with {status}{}{tail}",
                     if tail.is_empty() { "" } else { ": " }
@@ -72,10 +89,14 @@ impl Program {
         }
     }
 
-    async fn execute(&self, message: &Message<Payload>) -> io::Result<(ExitStatus, String)> {
-        let mut group = Group(self.command_for(message).spawn()?);
-        let mut stdin = group.0.stdin.take().expect("it is piped");
-        let stderr = group.0.stderr.take().expect("it is piped");
+    /// Gives its status, unless it had to be ended, and the end of its standard error.
+    async fn execute(
+        &self,
+        message: &Message<Payload>,
+    ) -> io::Result<(Option<ExitStatus>, String)> {
+        let mut group = Group::spawn(self.command_for(message), &self.warden)?;
+        let mut stdin = group.leader.stdin.take().expect("it is piped");
+        let stderr = group.leader.stderr.take().expect("it is piped");
         let mut tail = Vec::new();
         let feed = async move {
             // A program need not read its input. JSON ends as a line does, for the shell's `read`.
@@ -86,9 +107,10 @@ impl Program {
         };
         let status = {
             let mut talk = std::pin::pin!(async { tokio::join!(feed, relay(stderr, &mut tail)) });
+            let mut ended = std::pin::pin!(group.wait(&self.grace_over));
             tokio::select! {
-                _ = &mut talk => group.0.wait().await?,
-                status = group.0.wait() => {
+                _ = &mut talk => ended.await?,
+                status = &mut ended => {
                     _ = tokio::time::timeout(LAST_WORDS, talk).await;
                     status?
                 }
@@ -121,11 +143,7 @@ impl Program {
                 None => command.env_remove(variable),
             };
         }
-        // Its own process group keeps the terminal's Ctrl-C away, so that it can finish.
-        command
-            .stdin(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0);
+        command.stdin(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 }
@@ -137,16 +155,5 @@ async fn relay(mut stderr: ChildStderr, tail: &mut Vec<u8>) {
         _ = io::stderr().write_all(&buffer[..length]);
         tail.extend(&buffer[..length]);
         tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
-    }
-}
-
-/// The leader of a process group, which is killed if this is dropped before the leader has ended.
-struct Group(Child);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(id) = self.0.id() {
-            _ = killpg(Pid::from_raw(id.cast_signed()), Signal::SIGKILL);
-        }
     }
 }
