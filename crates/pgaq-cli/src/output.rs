@@ -25,13 +25,21 @@ pub struct Output {
 impl Output {
     /// Prints rows: for people, a table of those `columns` that some row fills (none named: of all).
     pub fn table(self, rows: &Rows, columns: &[&str]) -> Result<()> {
-        if self.json {
-            return print(&json_lines(&rows.0));
-        } else if rows.0.is_empty() {
-            note("None.");
-            return Ok(());
+        let mut listing = self.listing(columns);
+        for row in &rows.0 {
+            listing.add(row)?;
         }
-        print(&format!("{}\n", tabulate(&rows.all()?, columns)))
+        listing.finish()
+    }
+
+    /// As [`table`](Self::table), for rows that come one at a time.
+    pub fn listing(self, columns: &[&str]) -> Listing {
+        Listing {
+            json: self.json,
+            columns: columns.iter().map(|name| (*name).to_owned()).collect(),
+            cells: Vec::new(),
+            count: 0,
+        }
     }
 
     /// Prints rows that are too wide for a table: for people, a field a line.
@@ -59,30 +67,80 @@ impl Output {
     }
 }
 
-/// Lays out those `columns` that some row fills; if none is named, all of them.
-pub fn tabulate(rows: &[Map<String, Value>], columns: &[&str]) -> String {
-    let mut columns = match (columns, rows.first()) {
-        ([], Some(first)) => first.keys().map(String::as_str).collect(),
-        _ => columns.to_vec(),
-    };
-    let values = |name| rows.iter().filter_map(move |row| row.get(name));
-    columns.retain(|name| values(*name).any(|value| !value.is_null()));
+/// Rows on their way out. JSON is printed at once. A table needs all its rows first, but keeps only
+/// what it will show of each. So a listing of large messages never has many of them in memory.
+pub struct Listing {
+    json: bool,
+    columns: Vec<String>,
+    cells: Vec<Vec<Option<Cell>>>,
+    count: usize,
+}
 
-    let mut table = blank_table();
-    table.set_header(
-        columns
-            .iter()
-            .map(|name| name.replace('_', " ").to_uppercase()),
-    );
-    for row in rows {
-        table.add_row(columns.iter().map(|name| cell(name, &row[*name])));
-    }
-    for (column, name) in table.column_iter_mut().zip(&columns) {
-        if values(name).all(Value::is_number) {
-            column.set_cell_alignment(CellAlignment::Right);
+/// A value that is not null, as a table shows it.
+struct Cell {
+    text: String,
+    is_number: bool,
+}
+
+impl Listing {
+    /// Takes a row, as the JSON text of an object.
+    pub fn add(&mut self, row: &str) -> Result<()> {
+        self.count += 1;
+        if self.json {
+            return print(&json_line(row));
         }
+        let row: Map<String, Value> = serde_json::from_str(row)?;
+        if self.columns.is_empty() {
+            self.columns = row.keys().cloned().collect();
+        }
+        let cells = self.columns.iter().map(|name| {
+            let value = row.get(name).filter(|value| !value.is_null())?;
+            Some(Cell {
+                text: cell(name, value),
+                is_number: value.is_number(),
+            })
+        });
+        self.cells.push(cells.collect());
+        Ok(())
     }
-    table.trim_fmt()
+
+    /// How many rows it has been given.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Prints the table, if there is to be one.
+    pub fn finish(self) -> Result<()> {
+        if self.json {
+            return Ok(());
+        } else if self.count == 0 {
+            note("None.");
+            return Ok(());
+        }
+        print(&format!("{}\n", self.tabulate()))
+    }
+
+    /// Lays out the columns that some row fills.
+    fn tabulate(&self) -> String {
+        let cells_of = |column: usize| self.cells.iter().map(move |row| row[column].as_ref());
+        let filled: Vec<usize> = (0..self.columns.len())
+            .filter(|column| cells_of(*column).any(|cell| cell.is_some()))
+            .collect();
+
+        let mut table = blank_table();
+        let heading = |column: &usize| self.columns[*column].replace('_', " ").to_uppercase();
+        table.set_header(filled.iter().map(heading));
+        for row in &self.cells {
+            let text = |column: &usize| row[*column].as_ref().map_or("", |cell| &cell.text);
+            table.add_row(filled.iter().map(text));
+        }
+        for (shown, column) in table.column_iter_mut().zip(filled) {
+            if cells_of(column).all(|cell| cell.is_some_and(|cell| cell.is_number)) {
+                shown.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        table.trim_fmt()
+    }
 }
 
 fn blank_table() -> Table {
@@ -118,7 +176,7 @@ fn local_time(at: jiff::Timestamp) -> String {
 
 /// Spells out the characters that would steer a terminal or reorder a line, as JSON would.
 pub fn inert(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+    let mut shown = String::with_capacity(text.len() + "\n".len());
     for c in text.chars() {
         match c {
             '\n' => shown.push_str("\\n"),
@@ -133,10 +191,15 @@ pub fn inert(text: &str) -> String {
     shown
 }
 
-/// One-line JSON texts as JSON Lines. Control characters occur only inside their strings, where
-/// the escapes of [`inert`] mean the same.
+/// A one-line JSON text as a line of JSON Lines. Control characters occur only inside its strings,
+/// where the escapes of [`inert`] mean the same.
+pub fn json_line(row: &str) -> String {
+    inert(row) + "\n"
+}
+
+/// A [`json_line`] for each text.
 pub fn json_lines(rows: &[String]) -> String {
-    rows.iter().map(|row| inert(row) + "\n").collect()
+    rows.iter().map(|row| json_line(row)).collect()
 }
 
 /// Writes to standard output. A reader that has gone, such as `head`, has seen all that it wanted.

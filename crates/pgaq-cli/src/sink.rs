@@ -25,9 +25,12 @@ impl Sink {
         self.0.is_terminal()
     }
 
-    /// Succeeds once `text` has arrived, as far as a writer can know.
-    pub async fn deliver(&mut self, text: &str) -> io::Result<()> {
-        self.0.write_all(text.as_bytes())?;
+    pub fn write(&mut self, text: &str) -> io::Result<()> {
+        self.0.write_all(text.as_bytes())
+    }
+
+    /// Succeeds once all that was written has arrived, as far as a writer can know.
+    pub async fn confirm(&self) -> io::Result<()> {
         let kind = self.0.metadata()?.file_type();
         if kind.is_file() {
             self.0.sync_data()?;

@@ -5,9 +5,11 @@
 //! No statement is prepared, so all of this works behind a transaction pooler.
 
 use std::error::Error;
+use std::pin::pin;
 
 use anyhow::{Context, Result, bail};
 use bytes::BytesMut;
+use futures_util::TryStreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -18,6 +20,27 @@ use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 pub trait Sql: GenericClient {
     /// Calls `pgaq.FUNCTION` with the fields of `arguments`; a null field keeps its default.
     async fn call(&self, function: &str, arguments: impl Serialize) -> Result<Rows> {
+        let mut rows = Rows::default();
+        self.call_each(function, arguments, |row| rows.push(row))
+            .await?;
+        Ok(rows)
+    }
+
+    /// Runs a query with the parameters `$1`, `$2` and so on.
+    async fn select(&self, query: &str, parameters: &[Value]) -> Result<Rows> {
+        let mut rows = Rows::default();
+        self.select_each(query, parameters, |row| rows.push(row))
+            .await?;
+        Ok(rows)
+    }
+
+    /// As [`call`](Self::call), for rows that may be large: each is given to `visit` as it arrives.
+    async fn call_each(
+        &self,
+        function: &str,
+        arguments: impl Serialize,
+        visit: impl FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
         let Value::Object(mut arguments) = serde_json::to_value(arguments)? else {
             bail!("the arguments of pgaq.{function} have no names");
         };
@@ -27,30 +50,37 @@ pub trait Sql: GenericClient {
             .zip(1..)
             .map(|(name, n)| format!("\"{name}\" => ${n}"));
         let call = format!("pgaq.{function}({})", named.collect::<Vec<_>>().join(", "));
-        rows_of(self, &call, arguments.values()).await
+        visit_rows(self, &call, arguments.values(), visit).await
     }
 
-    /// Runs a query with the parameters `$1`, `$2` and so on.
-    async fn select(&self, query: &str, parameters: &[Value]) -> Result<Rows> {
-        rows_of(self, &format!("({query})"), parameters.iter()).await
+    /// As [`select`](Self::select), with each row given to `visit` as it arrives.
+    async fn select_each(
+        &self,
+        query: &str,
+        parameters: &[Value],
+        visit: impl FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        visit_rows(self, &format!("({query})"), parameters.iter(), visit).await
     }
 }
 
 impl<C: GenericClient> Sql for C {}
 
-async fn rows_of<'a>(
+async fn visit_rows<'a>(
     client: &(impl GenericClient + ?Sized),
     source: &str,
     parameters: impl Iterator<Item = &'a Value>,
-) -> Result<Rows> {
-    let literals: Vec<Literal> = parameters.map(|value| Literal(literal(value))).collect();
-    let parameters: Vec<(&(dyn ToSql + Sync), Type)> = literals
-        .iter()
-        .map(|literal| (literal as _, Type::UNKNOWN))
+    mut visit: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    let parameters: Vec<_> = parameters
+        .map(|value| (Literal(literal(value)), Type::UNKNOWN))
         .collect();
     let query = format!("select coalesce(to_json(result)::text, 'null') from {source} result");
-    let rows = client.query_typed(&query, &parameters).await?;
-    Ok(Rows(rows.iter().map(|row| row.get(0)).collect()))
+    let mut rows = pin!(client.query_typed_raw(&query, parameters).await?);
+    while let Some(row) = rows.try_next().await? {
+        visit(row.get(0))?;
+    }
+    Ok(())
 }
 
 /// A result: each row as the JSON text that the server wrote, so that no digit is lost.
@@ -58,6 +88,11 @@ async fn rows_of<'a>(
 pub struct Rows(pub Vec<String>);
 
 impl Rows {
+    fn push(&mut self, row: &str) -> Result<()> {
+        self.0.push(row.to_owned());
+        Ok(())
+    }
+
     /// Every row, decoded.
     pub fn all<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         self.0

@@ -2,11 +2,14 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::output::{counted, note};
+use crate::output::{Output, counted, note};
 use crate::sql::Sql;
+
+/// How many dead letters a table shows, unless it is told.
+const TABLE_ROWS: u32 = 100;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -49,50 +52,7 @@ impl Command {
         let client = cx.connect().await?;
         let output = cx.output;
         match self {
-            Self::List { filter, count } => {
-                let query = "
-                    select * from pgaq.dead_letters($1)
-                    where ($2::bigint[] is null or id = any($2)) and ($3::text is null or consumer = $3)
-                      and ($4::text is null or reason = $4) and ($5::text is null or last_error like $5)
-                      and ($6::text is null or correlation like $6)
-                    limit $7";
-                let Filter {
-                    queue,
-                    ids,
-                    consumer,
-                    reason,
-                    error_like,
-                    correlation,
-                } = filter;
-                let limit = count.or((!output.json).then_some(100));
-                let parameters = [
-                    json!(queue),
-                    json!(ids),
-                    json!(consumer),
-                    json!(reason),
-                    json!(error_like),
-                    json!(correlation),
-                    json!(limit),
-                ];
-                let letters = client.select(query, &parameters).await?;
-                output.table(
-                    &letters,
-                    &[
-                        "id",
-                        "consumer",
-                        "reason",
-                        "attempts",
-                        "died_at",
-                        "last_error",
-                        "payload",
-                        "bytes",
-                    ],
-                )?;
-                if count.is_none() && limit == Some(letters.0.len() as u32) {
-                    note("There may be more: pass --count or --json.");
-                }
-                Ok(())
-            }
+            Self::List { filter, count } => list(&client, output, filter, count).await,
             Self::Redrive(filter) => {
                 let redriven = client.call("redrive", &filter).await?.one()?;
                 let words = format!(
@@ -104,4 +64,45 @@ impl Command {
             }
         }
     }
+}
+
+async fn list(client: &impl Sql, output: Output, filter: Filter, count: Option<u32>) -> Result<()> {
+    let query = "
+        select * from pgaq.dead_letters($1, $2)
+        where ($4::bigint[] is null or id = any($4)) and ($5::text is null or consumer = $5)
+          and ($6::text is null or reason = $6) and ($7::text is null or last_error like $7)
+          and ($8::text is null or correlation like $8)
+        limit $3";
+    let filters = [
+        json!(filter.ids),
+        json!(filter.consumer),
+        json!(filter.reason),
+        json!(filter.error_like),
+        json!(filter.correlation),
+    ];
+    let limit = count.or((!output.json).then_some(TABLE_ROWS));
+    // With no filter to pass, the server need read no more than is shown.
+    let max_rows = limit
+        .filter(|_| filters.iter().all(Value::is_null))
+        .and_then(|limit| i32::try_from(limit).ok());
+    let mut parameters = vec![json!(filter.queue), json!(max_rows), json!(limit)];
+    parameters.extend(filters);
+
+    let mut listing = output.listing(&[
+        "id",
+        "consumer",
+        "reason",
+        "attempts",
+        "died_at",
+        "last_error",
+        "payload",
+        "bytes",
+    ]);
+    (client.select_each(query, &parameters, |letter| listing.add(letter))).await?;
+    let is_cut_short = count.is_none() && limit == u32::try_from(listing.count()).ok();
+    listing.finish()?;
+    if is_cut_short {
+        note("There may be more: pass --count or --json.");
+    }
+    Ok(())
 }

@@ -1,14 +1,16 @@
 //! `pgaq receive` and `pgaq browse`.
 
+use std::io;
+
 use anyhow::{Context as _, Result};
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::output::{counted, json_lines, note, progress};
+use crate::output::{counted, json_line, note, progress};
 use crate::sink::Sink;
-use crate::sql::{Rows, Sql};
+use crate::sql::Sql;
 
 /// The most messages that one transaction takes, and so the most that a failed write repeats.
 const BATCH: u64 = 100;
@@ -68,15 +70,14 @@ impl Receive {
         while received < wanted {
             request["batch_size"] = json!(BATCH.min(wanted - received));
             let transaction = client.transaction().await?;
-            let mut messages = transaction
-                .call(if holds { "hold" } else { "dequeue" }, &request)
-                .await?;
-            if messages.0.is_empty() {
+            let function = if holds { "hold" } else { "dequeue" };
+            let (receipts, written) =
+                write_batch(&transaction, function, &request, &mut out).await?;
+            // Only an empty batch is the end: one of large messages comes back smaller than asked.
+            if receipts.is_empty() {
                 transaction.commit().await?;
                 break;
             }
-            let receipts = take_receipts(&mut messages)?;
-            let written = out.deliver(&json_lines(&messages.0)).await;
             if holds {
                 let (settle, action) = if written.is_ok() {
                     ("ack_batch", None)
@@ -99,7 +100,7 @@ impl Receive {
                     counted(received, "message")
                 )
             })?;
-            received += messages.0.len() as u64;
+            received += receipts.len() as u64;
             bar.set_message(counted(received, "message"));
         }
         drop(bar);
@@ -110,24 +111,43 @@ impl Receive {
     }
 }
 
-/// Cuts the receipts out of the text, which is otherwise printed as the server wrote it.
-fn take_receipts(messages: &mut Rows) -> Result<Vec<Option<String>>> {
+/// Takes a batch, and writes each message as it arrives. Gives the receipts, and whether all was
+/// written: after a write has failed, the remaining receipts are still needed to give them back.
+async fn write_batch(
+    transaction: &impl Sql,
+    function: &str,
+    request: &Value,
+    out: &mut Sink,
+) -> Result<(Vec<Option<String>>, io::Result<()>)> {
+    let mut receipts = Vec::new();
+    let mut written = Ok(());
+    let write = |message: &str| {
+        let mut line = json_line(message);
+        receipts.push(take_receipt(&mut line)?);
+        if written.is_ok() {
+            written = out.write(&line);
+        }
+        Ok(())
+    };
+    transaction.call_each(function, request, write).await?;
+    if written.is_ok() && !receipts.is_empty() {
+        written = out.confirm().await;
+    }
+    Ok((receipts, written))
+}
+
+/// Cuts the receipt out of the text, which is otherwise printed as the server wrote it.
+fn take_receipt(message: &mut String) -> Result<Option<String>> {
     #[derive(Deserialize)]
     struct Held {
         receipt: Option<String>,
     }
-    let receipts: Vec<_> = messages
-        .all::<Held>()?
-        .into_iter()
-        .map(|held| held.receipt)
-        .collect();
-    for (message, receipt) in messages.0.iter_mut().zip(&receipts) {
-        let field = format!(",\"receipt\":{}", json!(receipt));
-        if let Some(start) = message.rfind(&field) {
-            message.replace_range(start..start + field.len(), "");
-        }
+    let Held { receipt } = serde_json::from_str(message)?;
+    let field = format!(",\"receipt\":{}", json!(receipt));
+    if let Some(start) = message.rfind(&field) {
+        message.replace_range(start..start + field.len(), "");
     }
-    Ok(receipts)
+    Ok(receipt)
 }
 
 #[derive(Debug, clap::Args, Serialize)]
@@ -146,7 +166,6 @@ pub struct Browse {
 impl Browse {
     pub async fn run(self, cx: &Context) -> Result<()> {
         let client = cx.connect().await?;
-        let output = cx.output;
         let columns = [
             "id",
             "priority",
@@ -157,6 +176,31 @@ impl Browse {
             "payload",
             "bytes",
         ];
-        output.table(&client.call("browse", self).await?, &columns)
+        let mut listing = cx.output.listing(&columns);
+        let mut request = json!(self);
+
+        // A page of large messages comes back smaller than asked, so only an empty one is the end.
+        loop {
+            let mut last = None;
+            let show = |message: &str| {
+                last = Some(serde_json::from_str(message)?);
+                listing.add(message)
+            };
+            client.call_each("browse", &request, show).await?;
+            let wanted = self.batch_size - i32::try_from(listing.count())?;
+            let Some(Place { id, priority }) = last.filter(|_| wanted > 0) else {
+                return listing.finish();
+            };
+            request["batch_size"] = json!(wanted);
+            request["after"] = json!(id);
+            request["after_priority"] = json!(priority);
+        }
     }
+}
+
+/// Where a message stands in the dequeue order.
+#[derive(Deserialize)]
+struct Place {
+    id: i64,
+    priority: Option<i32>,
 }

@@ -103,8 +103,9 @@ impl Command {
                     "next_tick",
                     "last_error",
                 ];
-                cx.output
-                    .table(&client.select(query, &[json!(queue)]).await?, &columns)?;
+                let mut listing = cx.output.listing(&columns);
+                (client.select_each(query, &[json!(queue)], |row| listing.add(row))).await?;
+                listing.finish()?;
             }
             Self::Pause(Named { name }) => {
                 client

@@ -96,3 +96,56 @@ fn a_wait_ends_with_the_first_message() {
     send(&db, "8");
     assert_eq!(receiver.wait().ok().json()[0]["payload"], 8);
 }
+
+/// The most memory that the command has had at once, in megabytes, and what it printed.
+#[cfg(target_os = "linux")]
+fn peak_memory(command: &mut std::process::Command) -> (u64, crate::kit::Ran) {
+    let mut running = command.start();
+    let status = format!("/proc/{}/status", running.pid());
+    let mut peak_kilobytes = 0;
+    eventually("pgaq ends", || {
+        let status = std::fs::read_to_string(&status).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        if let Some(peak) = peak {
+            peak_kilobytes = peak.trim_end_matches("kB").trim().parse().unwrap();
+        }
+        running.child.try_wait().unwrap().is_some()
+    });
+    (peak_kilobytes / 1024, running.wait().ok())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn large_messages_all_come_and_few_are_in_memory_at_once() {
+    let (messages, megabytes) = pgaq_testkit::size((40, 1), (20, 10));
+    let db = with_queue(&[]);
+    let bytes = megabytes << 20;
+    db.execute(&format!(
+        "select pgaq.create_queue('doomed');
+         select pgaq.enqueue('q', p), pgaq.enqueue('doomed', p, expiration => '1 us')
+         from to_jsonb(repeat('x', {bytes})) p, generate_series(1, {messages})"
+    ));
+    let (idle, _) = peak_memory(&mut pgaq(
+        &db,
+        &[
+            "browse",
+            "q",
+            "--condition",
+            "pg_sleep(0.1) is null",
+            "--id",
+            "1",
+        ],
+    ));
+    for (arguments, heading) in [
+        (&["browse", "q", "-n", "99"][..], 1),
+        (&["dead", "list", "doomed", "--json"], 0),
+        (&["receive", "q", "--all"], 0),
+    ] {
+        let (peak, ran) = peak_memory(&mut pgaq(&db, arguments));
+        assert_eq!(ran.out.lines().count(), heading + messages, "{arguments:?}");
+        assert!(
+            peak < idle + 10 + 10 * megabytes,
+            "{arguments:?} took {peak} MB, against {idle}"
+        );
+    }
+}
