@@ -9,7 +9,7 @@ declare
   in_ring constant boolean := pgaq_private.is_ring(q);
 begin
   return query
-    with moved as (
+    with moved as materialized (
       select i.message, i.death, e.id as exception_queue_id
       from pgaq_private.exception_queues_of(q) e,
         pgaq_store.inspect(
@@ -17,8 +17,10 @@ begin
     ), unmoved as (
       select i.message, i.death
       from pgaq_private.consumers_of(q) c,
-        pgaq_store.inspect(q, c.lane, pgaq_private.all_positions(), '{dead}', max_rows) i
-      where not in_ring
+        pgaq_private.possible_deaths(q, c.lane, max_rows) ranges,
+        pgaq_store.inspect(q, c.lane, ranges, '{dead}', max_rows) i
+      -- This reads the ready messages, so it is left out if the moved ones fill the list.
+      where not in_ring and (max_rows is null or (select count(*) from moved) < max_rows)
       union all
       select i.message, i.death from pgaq_private.dead_in_ring(q) i where in_ring
     ), dead as (

@@ -1,3 +1,5 @@
+-- After one message with many parents, the planner expects every message to have as many, and would
+-- read all dependencies for each row. So it is kept to indexes.
 create or replace function pgaq.messages(
   queue text, max_rows int default null, only_id bigint default null
 ) returns table (
@@ -5,7 +7,8 @@ create or replace function pgaq.messages(
   correlation text, headers jsonb, key text, bytes bytea, enqueued_at timestamptz,
   ready_at timestamptz, expires_at timestamptz, original_id bigint, original_queue text,
   last_error text, group_id bigint, exception_queue text, depends_on bigint[]
-) language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+) language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off
+set enable_seqscan = off as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue or manage');
   in_ring constant boolean := pgaq_private.is_ring(q);

@@ -10,7 +10,7 @@ declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'manage');
   to_ring constant boolean := pgaq_private.is_ring(q);
   e pgaq_private.queues;
-  reached numeric;
+  rest nummultirange;
   batch pgaq_private.delivery[];
   total bigint := 0;
 begin
@@ -21,23 +21,28 @@ begin
   end if;
 
   -- 1. The dead that still lie in the queue join the others.
-  perform pgaq_private.move_dead(q);
+  perform pgaq_private.move_dead(q, ids);
 
   -- 2. Each exception queue gives them back, a batch at a time.
   for e in select * from pgaq_private.exception_queues_of(q) loop
-    reached := lower(pgaq_private.all_positions());
+    rest := case
+      when ids is null then pgaq_private.all_positions()
+      else pgaq_store.positions_of(e, e.lane, ids)
+    end;
     loop
-      batch := pgaq_store.take_dead_letters(
-        e, q, reached, ids, consumer, reason, error_like, correlation);
+      batch := pgaq_store.take_dead_letters(e, q, rest, consumer, reason, error_like, correlation);
       exit when batch is null;
+      if not pgaq_private.reads_committed() then
+        perform pgaq_private.require_current(e);  -- A purge leaves the rows where they were.
+      end if;
       if to_ring then
         perform pgaq_private.ring_redrive(q, batch);
       else
         perform pgaq_private.redrive_to_queue(q, batch);
       end if;
       total := total + cardinality(batch);
-      -- Not the next position: several consumers' dead letters of one message share theirs.
-      reached := (batch[cardinality(batch)]).pos;
+      -- The last position stays: several consumers' dead letters of one message share theirs.
+      rest := rest * nummultirange(numrange((batch[cardinality(batch)]).pos, null));
     end loop;
   end loop;
 
@@ -64,7 +69,7 @@ $doc$;
 -- Puts dead letters back in q, with the same id, position and properties, and a clean record.
 create or replace function pgaq_private.redrive_to_queue(
   q pgaq_private.queues, dead_letters pgaq_private.delivery[]
-) returns void language plpgsql as $$
+) returns void language plpgsql set enable_seqscan = off set jit = off as $$
 declare
   d pgaq_private.delivery;
   revived pgaq_private.delivery[];

@@ -55,7 +55,7 @@ begin
         (select min(place) from last_and_one_more having count(*) = 2 and f.id is null))
     ), page as (
       select h.place, h.name, (h.hit).* from hits h, page_end
-      where (h.place <= page_end.place or page_end.place is null)
+      where (h.place <= page_end.place or page_end.place is null or f.id is not null)
         and (f.state is null or (h.hit).state = f.state)
     )
     select p.state, p.name, p.message, coalesce((p.death).attempts, p.failures),
@@ -105,14 +105,40 @@ begin
       return query select s.place, s.hit, c.name from pgaq_store.search(q, c.lane, f, null) s;
     elsif f.state = 'dead' then
       return query
-        select dead.place, i, c.name
-        from pgaq_store.likely_failures(q, c.lane, pgaq_private.all_positions()) suspects,
-          pgaq_store.inspect(q, c.lane, suspects, '{dead}', null) i,
-          pgaq_private.place_if_found(q, i, f) dead (place)
-        where dead.place is not null;
+        select s.place, s.hit, c.name from pgaq_private.search_unmoved_dead(q, c.lane, f) s;
     end if;
     if f.id is not null or f.state = 'processed' then
       return query select s.place, s.hit, c.name from pgaq_store.search(q, -c.lane, f, null) s;
+    end if;
+  end loop;
+end $$;
+
+-- What a search finds among the dead that still lie in a lane. To keep to its time it does not read
+-- a whole backlog, but looks where housekeeping would, and wherever an index leads.
+create or replace function pgaq_private.search_unmoved_dead(
+  q pgaq_private.queues, lane int, f pgaq_private.search
+) returns table (place numeric, hit pgaq_private.inspection) language plpgsql as $$
+declare
+  -- Each is built as a whole message, so no more than the largest page are looked at in one go.
+  max_dead constant int := 1000;
+  later constant nummultirange :=
+    pgaq_private.all_positions() * nummultirange(numrange(f.after + 1, null));
+  suspects constant nummultirange :=
+    pgaq_store.likely_failures(q, lane, later * pgaq_store.live_ranges(q, lane))
+    + pgaq_store.indexed_deaths(q, lane, f.after + 1, max_dead);
+  dead_seen int := 0;
+  hits int := 0;
+begin
+  for hit in select * from pgaq_store.inspect(q, lane, later * suspects, '{dead}', max_dead) loop
+    place := pgaq_private.place_if_found(q, hit, f);
+    if place is not null then
+      hits := hits + 1;
+      return next;
+    end if;
+    dead_seen := dead_seen + 1;
+    if hits > f.max_rows or dead_seen = max_dead then
+      return query select pgaq_private.place_of(q, hit.message), null::pgaq_private.inspection;
+      return;
     end if;
   end loop;
 end $$;
@@ -142,10 +168,14 @@ create or replace function pgaq_private.place_if_found(
   q pgaq_private.queues, dead pgaq_private.inspection, f pgaq_private.search
 ) returns numeric language sql stable as $$
   select place
-  from (select (dead.message).*) m,
-    pgaq_private.position(m.priority * q.by_priority::int, m.id) place
+  from (select (dead.message).*) m, pgaq_private.place_of(q, dead.message) place
   where case when f.id is null then place > f.after else m.id = f.id end
     and (f.correlation is null or m.correlation like f.correlation)
     and pgaq_private.died_as(q.id, m.id, dead.death, f.dead_consumer, f.reason, f.error_like)
     and pgaq_private.mentions(f.needle, m.payload, m.bytes, m.headers, m.correlation, m.key)
+$$;
+
+create or replace function pgaq_private.place_of(q pgaq_private.queues, m pgaq.message)
+returns numeric language sql immutable as $$
+  select pgaq_private.position(m.priority * q.by_priority::int, m.id)
 $$;

@@ -76,6 +76,7 @@ returns table (name text, planner text) language sql immutable as $$
     -- read/
     ('search', 'reads'),
     ('inspect', 'reads'),
+    ('indexed_deaths', 'reads'),
     ('find', 'reads'),
     ('positions_of', 'reads'),
     ('has_unfinished', 'reads'),

@@ -12,6 +12,7 @@ mod payloads;
 mod pubsub;
 mod queues;
 mod rights;
+mod states;
 mod upgrade;
 mod waiting;
 

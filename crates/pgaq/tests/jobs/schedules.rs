@@ -204,3 +204,84 @@ fn only_who_manages_and_may_enqueue_to_a_queue_schedules_for_it() {
     grant("manage");
     role.execute("select pgaq.schedule('t', 'q', '@daily'), pgaq.unschedule('s')");
 }
+
+#[test]
+fn declaring_a_schedule_at_every_start_changes_nothing_and_uses_nothing_up() {
+    let (db, mut a) = queue("");
+    let declare = "select pgaq.schedule('s', 'q', '@daily', '1', starts_at => '2020-01-01')";
+    let start_together = || {
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    db.execute(&format!("begin; {declare}; select pg_sleep(0.1); commit"))
+                });
+            }
+        });
+    };
+    start_together();
+    a.run("select pgaq.enable_schedule('s', false)");
+    let stored = "select concat(xmin, xmax, s) from pgaq_private.schedules s";
+    let paused: String = a.value(stored);
+    start_together();
+    assert_eq!(a.value::<String>(stored), paused);
+
+    let shown =
+        "select concat_ws(' ', id, revision, enabled, payload) from pgaq.schedules order by id";
+    a.run("select pgaq.schedule('s', 'q', '@daily', '2'), pgaq.schedule('t', 'q', '@midnight')");
+    assert_eq!(a.column::<String>(shown), ["1 3 f 2", "2 1 t {}"]);
+    a.run("select pgaq.unschedule('t')");
+    a.run(
+        "select pgaq.schedule('s', 'q', '@daily', '2', starts_at => '2020-01-01', enabled => true)",
+    );
+    assert_eq!(a.column::<String>(shown), ["1 4 t 2"]);
+    assert_eq!(
+        a.value::<i32>(&fire(4, "{1}")),
+        0,
+        "the pause is not made up"
+    );
+}
+
+#[test]
+fn an_old_snapshot_never_acts_on_an_outdated_schedule_or_callback() {
+    let (db, mut a) = queue("");
+    a.run("create procedure p(m pgaq.message) language sql as ''; select pgaq.enqueue('q', '1')");
+    let schedule = "schedule('s', 'q', '@daily', starts_at => '2020-01-01')";
+    let register = "register_callback('q', 'p')";
+    let unregister = "unregister_callback('q')";
+    let fire = "fire_schedule(id, revision, array[now()], now(), now()) from pgaq.schedules";
+    let start = "start_callback(id) from pgaq.callbacks";
+    for level in ["repeatable read", "serializable"] {
+        for (meanwhile, call) in [
+            (schedule, schedule),
+            ("enable_schedule('s', false)", "enable_schedule('s')"),
+            ("enable_schedule('s')", "unschedule('s')"),
+            (fire, fire),
+            ("unschedule('s')", schedule),
+            (register, unregister),
+            (unregister, start),
+            (register, register),
+            (unregister, unregister),
+        ] {
+            a.run(&format!("begin isolation level {level}; select 1"));
+            db.execute(&format!("select pgaq.{meanwhile}"));
+            a.refused("40001", &format!("select pgaq.{call}"));
+            a.run("rollback");
+        }
+        // With nothing in between, each of them works.
+        for call in [
+            schedule,
+            schedule,
+            fire,
+            "unschedule('s')",
+            unregister,
+            register,
+            start,
+            unregister,
+        ] {
+            a.run(&format!(
+                "begin isolation level {level}; select pgaq.{call}; commit"
+            ));
+        }
+        a.run("select pgaq.enqueue('q', '1')");
+    }
+}

@@ -1,6 +1,7 @@
--- The latest error that was recorded for one consumer's attempts at a message, or null.
+-- The latest error that was recorded for one consumer's attempts at a message, or null. It is kept
+-- to the index: one message with many errors would mislead the planner into reading them all.
 create or replace function pgaq_private.last_error(queue_id int, consumer text, id bigint)
-returns text language plpgsql stable as $$
+returns text language plpgsql stable set enable_seqscan = off set jit = off as $$
 begin
   return (
     select f.error from pgaq_private.failures f

@@ -4,8 +4,13 @@ create or replace function pgaq_private.store_dead_letter(
 ) returns void language plpgsql as $$
 declare
   lifetime constant interval := d.expires_at - d.enqueued_at;
+  blocker constant bigint := pgaq_private.as_key_blocker(d.lane, d.key, d.due, d.enqueued_at);
   target pgaq_private.queues;
 begin
+  if blocker is not null then
+    perform pgaq_private.note_ended_waits(array[blocker]);
+  end if;
+
   select * into strict target from pgaq_private.queues
   where id = pgaq_private.exception_queue_for(q, d.exception_queue);
 

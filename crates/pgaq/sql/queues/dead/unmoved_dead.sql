@@ -9,7 +9,7 @@ begin
       jsonb_populate_record(i.message,
         jsonb_build_object('attempt', 1, 'original_queue', (f.q).name, 'expires_at', null)),
       'ready', 0, (f.q).id, i.death
-    from pgaq_private.lanes_feeding(e) f,
+    from pgaq_private.lanes_feeding(e, null) f,
       pgaq_store.likely_failures(f.q, f.lane, pgaq_store.live_ranges(f.q, f.lane)) suspects,
       pgaq_store.inspect(f.q, f.lane, within * suspects, '{dead}', null, correlation) i
     where pgaq_private.exception_queue_for(f.q, (i.message).exception_queue) = e.id;

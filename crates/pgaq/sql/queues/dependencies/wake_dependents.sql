@@ -1,8 +1,14 @@
 -- Wakes the idle consumers of the queues in which messages wait for these, which were processed.
 create or replace function pgaq_private.wake_dependents(processed bigint[])
 returns void language plpgsql as $$
+declare
+  queue_ids int[];
+  parents bigint[];
 begin
-  perform pgaq_private.wake(waiting.queue_id) from (
-    select distinct queue_id from pgaq_private.dependencies where parent_id = any(processed)
-  ) waiting;
+  select array_agg(distinct queue_id), array_agg(distinct parent_id) into queue_ids, parents
+  from pgaq_private.dependencies where parent_id = any(processed);
+  if parents is not null then
+    perform pgaq_private.wake(queue_id) from unnest(queue_ids) queue_id;
+    perform pgaq_private.note_ended_waits(parents);
+  end if;
 end $$;

@@ -73,6 +73,8 @@ end $$;
 -- The rings whose dead go to this exception queue.
 create or replace function pgaq_private.rings_feeding(e pgaq_private.queues)
 returns setof pgaq_private.queues language sql stable as $$
-  select q.* from pgaq_private.rings r join pgaq_private.queues q using (id)
-  where pgaq_private.exception_queue_for(q, null) = e.id
+  -- The OFFSET keeps the planner from asking about every queue before it looks for rings.
+  select (ring.q).* from pgaq_private.rings r,
+    lateral (select q from pgaq_private.queues q where q.id = r.id offset 0) ring
+  where pgaq_private.exception_queue_for(ring.q, null) = e.id
 $$;

@@ -10,7 +10,6 @@ declare
   part pgaq_private.tally;
   ready_in_rest numeric := 0;
   all_ready boolean := true;
-  has_failures boolean := false;
 begin
   -- 1. Count the first rows.
   total := pgaq_store.tally(q, the_lane, pgaq_private.all_positions(), count_limit, running);
@@ -31,7 +30,6 @@ begin
     total.processed := total.processed + part.processed * sample.weight;
     total.oldest_ready_at := least(total.oldest_ready_at, part.oldest_ready_at);
     all_ready := all_ready and part.ready = part.seen;
-    has_failures := has_failures or part.doubtful is not null;
   end loop;
 
   -- 3. Samples can miss a few ready rows among many others, or make too much of them. So a few are
@@ -40,9 +38,8 @@ begin
   if the_lane > 0 and not all_ready and ready_in_rest < count_limit
     and (total.ready = 0 or ready_in_rest > 0)
   then
-    part := pgaq_store.tally(q, the_lane, pgaq_store.live_ranges(q, the_lane) * nummultirange(rest),
-      count_limit, running, only_ready => true);
-    if has_failures then  -- which that search passes over
+    part := pgaq_store.seek_ready(q, the_lane, rest, count_limit, running);
+    if part.estimated then
       part.ready := greatest(part.ready, ready_in_rest);
     end if;
     total.waiting := greatest(0, total.waiting + ready_in_rest - part.ready);
@@ -51,5 +48,41 @@ begin
   end if;
 
   total.ready := total.ready + ready_in_rest;
+
+  -- 4. If every ready row so far stands behind its key, one that does not may lie between samples.
+  if total.estimated and total.ready > 0 and total.oldest_ready_at is null then
+    part := pgaq_store.tally(q, the_lane, pgaq_store.next_in_turn(the_lane), null, running);
+    total.oldest_ready_at := part.oldest_ready_at;
+  end if;
   return total;
+end $$;
+
+-- Counts the ready rows `within` some positions, until it has looked closely at `count_limit` rows
+-- and found one. The count is `estimated` if it stopped there, and is then a lower bound.
+create or replace function pgaq_store.seek_ready(
+  q pgaq_private.queues, the_lane int, within numrange, count_limit int, running xid[]
+) returns pgaq_private.tally language plpgsql as $$
+declare
+  ranges nummultirange := pgaq_store.live_ranges(q, the_lane) * nummultirange(within);
+  part pgaq_private.tally;
+begin
+  loop
+    part := pgaq_store.tally(q, the_lane, ranges, count_limit, running, only_ready => true);
+    part.estimated := part.seen = count_limit;
+    exit when part.ready > 0 or not part.estimated;
+    ranges := ranges * nummultirange(numrange(part.last_pos + 1, null));
+  end loop;
+  return part;
+end $$;
+
+-- The position of the first untouched row whose turn it is, as a range that is empty if none is.
+create or replace function pgaq_store.next_in_turn(the_lane int)
+returns nummultirange language plpgsql as $$
+declare
+  clock constant timestamptz := clock_timestamp();
+  c constant pgaq_private.cursor := pgaq_store.reading_cursor(the_lane, clock);
+  pos constant numeric := pgaq_store.first_in_turn(
+    the_lane, c, c.ranges + pgaq_store.key_heads(the_lane, c, clock), clock, pass_marked => true);
+begin
+  return case when pos is null then '{}' else nummultirange(numrange(pos, pos + 1)) end;
 end $$;

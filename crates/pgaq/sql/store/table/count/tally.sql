@@ -1,5 +1,5 @@
 -- Counts by state the first `max_rows` rows of a lane within these ranges, or all if that is null.
--- With `only_ready` it passes over every row that is not plainly ready.
+-- With `only_ready` it passes over every row whose own columns show that it is not ready.
 --
 -- pgaq_store.inspect knows each row's true state, but builds a whole message for it. So rows are
 -- judged by their own columns, and it is asked only about those whose marks may say otherwise.
@@ -10,6 +10,8 @@ create or replace function pgaq_store.tally(
 declare
   clock constant timestamptz := clock_timestamp();
   t pgaq_private.tally;
+  age_in_doubt tid[];
+  retried bigint[];
 begin
   -- 1. Count by the rows' own columns.
   select count(*) filter (where state = 'ready' and not marked),
@@ -17,14 +19,16 @@ begin
     count(*) filter (where state = 'in flight'),
     count(*) filter (where state = 'dead'),
     count(*) filter (where state = 'processed'),
-    min(since) filter (where state = 'ready' and not marked),
+    min(since) filter (where state = 'ready' and not marked and not gated),
+    array_agg(tid) filter (where state = 'ready' and not marked and gated),
     range_agg(numrange(pos, pos + 1)) filter (where state = 'ready' and marked),
     count(*), max(pos)
-  into t.ready, t.waiting, t.in_flight, t.dead, t.processed, t.oldest_ready_at,
+  into t.ready, t.waiting, t.in_flight, t.dead, t.processed, t.oldest_ready_at, age_in_doubt,
     t.doubtful, t.seen, t.last_pos
   from (
     select d.* from unnest(ranges) r, lateral (
-      select pos, coalesce(due, enqueued_at) as since, pgaq_private.is_marked(xmax) as marked,
+      select ctid as tid, pos, gated, coalesce(due, enqueued_at) as since,
+        pgaq_private.is_marked(xmax) as marked,
         -- A processed row whose retention is over counts as gone.
         case when the_lane > 0 or pgaq_private.is_delayed(due, clock) then pgaq_private.state_of(
           the_lane < 0,
@@ -37,7 +41,7 @@ begin
       from pgaq_store.deliveries
       where lane = the_lane and pos >= lower(r) and pos < upper(r)
       order by pos offset 0) d
-    where not only_ready or (d.state = 'ready' and not d.marked)
+    where not only_ready or d.state = 'ready'
     limit max_rows) judged;
 
   -- 2. A row that has failed may be dead by now, or wait for its retry.
@@ -46,10 +50,15 @@ begin
       t.waiting + count(*) filter (where i.state = 'waiting'),
       t.in_flight + count(*) filter (where i.state in ('in flight', 'leased')),
       t.dead + count(*) filter (where i.state = 'dead'),
-      least(t.oldest_ready_at, min(coalesce((i.message).ready_at, (i.message).enqueued_at))
-        filter (where i.state = 'ready'))
-    into t.ready, t.waiting, t.in_flight, t.dead, t.oldest_ready_at
+      array_agg((i.message).id) filter (where i.state = 'ready')
+    into t.ready, t.waiting, t.in_flight, t.dead, retried
     from pgaq_store.inspect(q, the_lane, t.doubtful, null, null) i;
+    age_in_doubt := age_in_doubt || array(select f.tid from pgaq_store.find(q, the_lane, retried) f);
+  end if;
+
+  -- 3. A row with a key or a parent may have had to wait for that.
+  if age_in_doubt <> '{}' then
+    t.oldest_ready_at := pgaq_store.oldest_in_turn(the_lane, age_in_doubt, t.oldest_ready_at, clock);
   end if;
   return t;
 end $$;

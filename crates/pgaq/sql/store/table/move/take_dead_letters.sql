@@ -1,9 +1,9 @@
--- Takes the next few dead letters of `source` out of exception queue q, in dequeue order from
--- position `start`, or gives null if none is left. The other parameters are the filters of
--- pgaq.redrive. A dead letter whose consumer has unsubscribed stays: it has nowhere to go.
+-- Takes the next few dead letters of `source` within these ranges out of exception queue q, in
+-- dequeue order, or gives null if none is left. The other parameters are filters of pgaq.redrive.
+-- A dead letter whose consumer has unsubscribed stays: it has nowhere to go.
 create or replace function pgaq_store.take_dead_letters(
-  q pgaq_private.queues, source pgaq_private.queues, start numeric,
-  ids bigint[], consumer text, reason text, error_like text, pattern text
+  q pgaq_private.queues, source pgaq_private.queues, ranges nummultirange,
+  consumer text, reason text, error_like text, pattern text
 ) returns pgaq_private.delivery[] language plpgsql as $$
 declare
   -- So many of the largest payloads fit in one array.
@@ -14,14 +14,15 @@ declare
   taken pgaq_private.delivery[];
 begin
   chosen := array(
-    select d.ctid from pgaq_store.deliveries d
-    where d.lane = q.lane and d.pos >= start and d.died_in = source.id
-      and coalesce((d.death).consumer, '') = any(consumers)
-      and (ids is null or d.id = any(ids))
-      and (pattern is null or d.correlation like pattern)
-      and pgaq_private.died_as(source.id, d.id, d.death, consumer, reason, error_like)
-    order by d.pos limit batch_size
-    for update skip locked);
+    select free.ctid from unnest(ranges) r, lateral (
+      select d.ctid from pgaq_store.deliveries d
+      where d.track = q.lane and d.died_in = source.id and d.pos >= lower(r) and d.pos < upper(r)
+        and coalesce((d.death).consumer, '') = any(consumers)
+        and (pattern is null or d.correlation like pattern)
+        and pgaq_private.died_as(source.id, d.id, d.death, consumer, reason, error_like)
+      order by d.pos limit batch_size
+      for update skip locked) free
+    limit batch_size);
 
   with gone as (
     delete from pgaq_store.deliveries d where d.ctid = any(chosen)

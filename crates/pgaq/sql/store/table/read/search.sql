@@ -9,6 +9,7 @@ declare
   clock constant timestamptz := clock_timestamp();
   candidates refcursor;
   d record;
+  reached numeric;
   hits int := 0;
 begin
   -- 1. Read the lane in dequeue order, by the index that narrows it most.
@@ -35,40 +36,48 @@ begin
     fetch candidates into d;
     exit when not found;
 
-    -- 2. Inspecting a row is costly, so the filters that the row itself can answer come first.
-    if (f.correlation is null or d.correlation like f.correlation)
+    -- 2. Stop early, but only between two positions: in an exception queue, the dead letters of
+    -- one message's consumers share theirs. One hit more than a page shows that there is more.
+    if f.id is null and d.pos > reached and (hits > f.max_rows or clock_timestamp() > f.deadline)
+    then
+      return query select reached, null::pgaq_private.inspection;
+      exit;
+    end if;
+    reached := d.pos;
+    continue when d.pos = place;
+
+    -- 3. Inspecting a row is costly, so the filters that the row itself can answer come first.
+    continue when (
+      (f.correlation is null or d.correlation like f.correlation)
       and (only_died_in is null
         or pgaq_private.died_as(d.died_in, d.id, d.death, f.dead_consumer, f.reason, f.error_like))
       and (d.shared
         or pgaq_private.mentions(f.needle, d.payload, d.bytes, d.headers, d.correlation, d.key))
       and pgaq_store.may_be_in_state(f.state, d.mark, d.due, d.leased_until, d.id, d.gated, clock)
-    then
-      -- 3. Its true state, and a payload that it shares, answer the others.
-      select * into hit
-      from pgaq_store.inspect(q, the_lane, nummultirange(numrange(d.pos, d.pos + 1)), null, 1);
-      if found and only_died_in is not null then
+    ) is not true;
+
+    -- 4. Inspect all the rows at its position, which answers the other filters.
+    place := d.pos;
+    for hit in
+      select * from pgaq_store.inspect(q, the_lane, nummultirange(numrange(d.pos, d.pos + 1)),
+        null, null, only_died_in => only_died_in) i
+      where (only_died_in is null or pgaq_private.died_as(
+          i.died_in, d.id, i.death, f.dead_consumer, f.reason, f.error_like))
+        and (not d.shared or pgaq_private.mentions(f.needle,
+          (i.message).payload, (i.message).bytes, (i.message).headers, d.correlation, d.key))
+    loop
+      if only_died_in is not null then
         -- Seen from the queue that it died in, it is dead, and still comes from its previous hop.
         hit.state := 'dead';
         hit.message.original_queue := d.original_queue;
       elsif hit.state = 'leased' or (hit.state = 'ready' and d.mark = any(f.running)) then
         hit.state := 'in flight';
       end if;
-
-      if (hit.state = f.state or (f.state is null and (hit.state <> 'dead' or f.id is not null)))
-        and (not d.shared or pgaq_private.mentions(f.needle,
-          (hit.message).payload, (hit.message).bytes, (hit.message).headers, d.correlation, d.key))
-      then
-        place := d.pos;
+      if hit.state = f.state or (f.state is null and (hit.state <> 'dead' or f.id is not null)) then
         hits := hits + 1;
         return next;
       end if;
-    end if;
-
-    -- 4. Stop early. One hit more than a page shows that there is a next page.
-    if f.id is null and (hits > f.max_rows or clock_timestamp() > f.deadline) then
-      return query select d.pos::numeric, null::pgaq_private.inspection;
-      exit;
-    end if;
+    end loop;
   end loop;
   close candidates;
 end $$;
