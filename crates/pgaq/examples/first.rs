@@ -11,6 +11,7 @@ struct Report {
     order: i64,
 }
 
+/// Sends one message, and handles it.
 #[tokio::main]
 pub async fn main() -> pgaq::Result<()> {
     let config = Config::from_url(&std::env::var("DATABASE_URL").unwrap_or_default())?;

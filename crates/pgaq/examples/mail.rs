@@ -16,6 +16,7 @@ async fn send(address: &str, attempt: i32) -> io::Result<()> {
     Ok(())
 }
 
+/// Sends two mails, of which one can never be delivered.
 #[tokio::main]
 pub async fn main() -> pgaq::Result<()> {
     let config = Config::from_url(&std::env::var("DATABASE_URL").unwrap_or_default())?;

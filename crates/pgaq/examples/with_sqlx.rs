@@ -6,6 +6,7 @@
 use pgaq::{Config, NewQueue, Queue, Worker, schema};
 use sqlx::PgPool;
 
+/// Books two payments.
 #[tokio::main]
 pub async fn main() -> pgaq::Result<()> {
     let url = std::env::var("DATABASE_URL").unwrap_or_default();
