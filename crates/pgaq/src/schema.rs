@@ -23,6 +23,9 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const FIRST_RELEASE: &str = "0.1.0";
 
+/// For each layer, what the first release put in schemas that users share. Later ones record it.
+const SHARED_LIST: &str = "install/shared_in_0.1.0.txt";
+
 /// What to install beside the engine.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layers {
@@ -38,16 +41,36 @@ pub struct Layers {
 pub async fn install(client: &Client, layers: Layers) -> Result<()> {
     let has_oracle = "select to_regnamespace('pgaq_oracle') is not null";
     let oracle = layers.oracle || client.query_typed_one(has_oracle, &[]).await?.get(0);
-    run_patiently(client, &script(Layers { oracle })).await
+    run_patiently(
+        client,
+        &in_transaction(&install_statement(Layers { oracle })),
+    )
+    .await?;
+    drop_retired_functions(client).await
+}
+
+/// One sweep drops only so many, so it is repeated until it drops none.
+async fn drop_retired_functions(client: &Client) -> Result<()> {
+    let sweep = in_transaction(text("install/sweep.sql"));
+    let count = "select count(*) from pg_catalog.pg_proc";
+    let mut before: i64 = client.query_typed_one(count, &[]).await?.get(0);
+    loop {
+        run_patiently(client, &sweep).await?;
+        let after = client.query_typed_one(count, &[]).await?.get(0);
+        if after >= before {
+            return Ok(());
+        }
+        before = after;
+    }
 }
 
 /// Removes pgaq with every queue and message, in one transaction. If something of the user's
 /// depends on pgaq, it changes nothing and the error names that. Without pgaq it does nothing.
 pub async fn uninstall(client: &Client) -> Result<()> {
     let mut paths = paths(Layers { oracle: true });
-    paths.retain(|path| path.contains("migrations/") || path.ends_with(".txt"));
+    paths.retain(|path| path.contains("migrations/") || path.ends_with(SHARED_LIST));
     let statement = with_files("install/uninstall.sql", &paths);
-    run_patiently(client, &format!("{BEGIN}{statement}commit;\n")).await
+    run_patiently(client, &in_transaction(&statement)).await
 }
 
 /// Runs a script that commits by itself, and runs it again if it could not get a lock.
@@ -117,8 +140,7 @@ fn compare(installed: &str) -> Result<()> {
 ///
 /// Without the Oracle layer, it refuses to upgrade a database that has that layer.
 pub fn script(layers: Layers) -> String {
-    let (install, sweep) = (install_statement(layers), text("install/sweep.sql"));
-    format!("{BEGIN}{install}commit;\n{BEGIN}{sweep}commit;\n")
+    in_transaction(&install_statement(layers)) + &in_transaction(text("install/sweep.sql"))
 }
 
 /// As [`script`], for a migration tool. It joins the transaction that it is run in, and leaves
@@ -129,7 +151,10 @@ pub fn migration_script(layers: Layers) -> String {
 
 /// An installer that has waited for another must see what that one did. And the install is one
 /// statement, which may outlast a limit that was meant for queries.
-const BEGIN: &str = "begin isolation level read committed;\nset local statement_timeout = 0;\n";
+fn in_transaction(statement: &str) -> String {
+    let begin = "begin isolation level read committed;\nset local statement_timeout = 0;";
+    format!("{begin}\n{statement}commit;\n")
+}
 
 fn install_statement(layers: Layers) -> String {
     with_files("install/main.sql", &paths(layers))
@@ -160,7 +185,7 @@ fn paths(layers: Layers) -> Vec<String> {
             DirEntry::File(file) => paths.push(file.path().to_string_lossy().into_owned()),
         }
     }
-    paths.retain(|path| path.ends_with(".sql") || path.ends_with(".txt"));
+    paths.retain(|path| path.ends_with(".sql") || path.ends_with(SHARED_LIST));
     paths.retain(|path| !apart.contains(&path.as_str()));
     paths.retain(|path| layers.oracle || !path.starts_with("oracle/"));
     paths.sort_by_cached_key(|path| (stage(path), path.clone()));

@@ -204,3 +204,16 @@ fn a_private_function_that_is_gone_outlasts_the_calls_that_may_need_it() {
     caller.refused("42883", "select pgaq_gate.helps()");
     caller.refused("42883", "select pgaq_store.t2_goes()");
 }
+
+#[test]
+fn more_stale_copies_than_one_transaction_should_drop_all_go() {
+    let many = "do $$ begin for n in 1..1100 loop
+        execute format('create function pgaq_store.t1_goes_%s() returns int return 1', n);
+    end loop; end $$;";
+    let db = database(many);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let install = async { schema::install(&db.connect().await, Layers::default()).await };
+    runtime.block_on(install).unwrap();
+    let left = "select count(*) from pg_proc where proname like '%goes%'";
+    assert_eq!(db.client().value::<i64>(left), 0);
+}
