@@ -29,16 +29,23 @@ fn releases() -> Vec<String> {
     [released::files("sql"), vec![current]].concat()
 }
 
+/// A queue table with the Oracle layer's views, and a user's view over one of them.
+const ORACLE_TABLE: &str = "call dbms_aqadm.create_queue_table('orders_t', 'RAW');
+    create view backlog as select count(*) from aq$orders_t;
+    revoke select on aq$orders_t from clerk";
+
 #[test]
 fn every_release_upgrades_to_what_a_fresh_install_gives_and_keeps_every_state() {
     let server = Server::start().unwrap();
     let fresh = Db::empty_on(&server);
     install(&fresh);
     states::create(&fresh);
+    fresh.execute(ORACLE_TABLE);
     for script in releases() {
         let db = Db::empty_on(&server);
         db.execute(&script);
         states::create(&db);
+        db.execute(ORACLE_TABLE);
         let before = states::portrait(&db);
         install(&db);
         assert_eq!(states::portrait(&db), before);

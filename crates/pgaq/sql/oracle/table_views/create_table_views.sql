@@ -22,15 +22,20 @@ begin
         hint = format('Its views'' names must fit in %s.', longest_identifier);
   end if;
 
-  perform pgaq_oracle.create_view(
-    schema, format(view.name, queue_table), view.query, 'queue table ' || queue_table)
-  from unnest(schemas) schema, (values
-    ('%s', pgaq_oracle.table_query(queue_table)),
-    ('aq$%s', pgaq_oracle.message_query(queue_table)),
-    ('aq$%s_s', pgaq_oracle.subscriber_query(queue_table)),
-    ('aq$%s_r', pgaq_oracle.rule_query(queue_table))) view (name, query);
+  perform pgaq_oracle.create_view(schema, view.name, view.query, 'queue table ' || queue_table)
+  from unnest(schemas) schema, pgaq_oracle.table_views(queue_table) view;
   perform pgaq_private.admit_role(role) from pgaq_private.admitted_roles() role;
 end $$;
+
+-- The four views of a queue table.
+create or replace function pgaq_oracle.table_views(queue_table text)
+returns table (name text, query text) language sql stable as $$
+  values
+    (queue_table, pgaq_oracle.table_query(queue_table)),
+    (format('aq$%s', queue_table), pgaq_oracle.message_query(queue_table)),
+    (format('aq$%s_s', queue_table), pgaq_oracle.subscriber_query(queue_table)),
+    (format('aq$%s_r', queue_table), pgaq_oracle.rule_query(queue_table))
+$$;
 
 create or replace function pgaq_oracle.drop_table_views(queue_table text)
 returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
