@@ -25,6 +25,7 @@ begin
     perform pgaq_private.installer_find_stale();
     perform pgaq_private.installer_note_dependents();
     perform pgaq_private.installer_make_way();
+    perform pgaq_private.installer_clear_comments();
   end if;
 
   perform pgaq_private.installer_load_definitions();

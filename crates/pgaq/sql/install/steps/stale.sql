@@ -66,6 +66,21 @@ language sql as $$
     and (not f.is_copy or f.family in (select family from pgaq_private.installer_wanted))
 $$;
 
+-- CREATE OR REPLACE keeps a comment that this release may not have. The Oracle layer's marks stay.
+create function pgaq_private.installer_clear_comments() returns void
+language plpgsql as $$
+declare
+  object record;
+begin
+  for object in
+    select f.kind, f.signature from pgaq_private.installer_found f
+      join pg_description d on (d.classoid, d.objoid, d.objsubid) = (f.catalog, f.oid, 0)
+    where f.is_ours and not f.is_stale and not starts_with(d.description, 'pgaq: ')
+  loop
+    execute format('comment on %s %s is null', object.kind, object.signature);
+  end loop;
+end $$;
+
 -- A call that is waiting for this upgrade has begun in an old function, and will go on to call old
 -- private functions by name. So each gets its name back, unless a new one would answer that call.
 -- sweep.sql drops them all later. No query is using a view, so stale views go at once.
