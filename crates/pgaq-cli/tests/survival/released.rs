@@ -54,6 +54,16 @@ fn interface(db: &Role) -> Vec<Item> {
     rows.unwrap().into_iter().map(item).collect()
 }
 
+/// Defaults that were changed on purpose: the function, the parameter as released, and as it is.
+const CHANGED_DEFAULTS: [(&str, &str, &str); 1] = [
+    // A new schedule is still enabled, and one that is declared again stays paused.
+    (
+        "f pgaq.schedule",
+        "enabled boolean = true",
+        "enabled boolean = NULL::boolean",
+    ),
+];
+
 #[test]
 fn every_released_function_view_and_type_is_still_there() {
     let current = interface(&Db::with_oracle());
@@ -62,6 +72,12 @@ fn every_released_function_view_and_type_is_still_there() {
         db.execute(&script);
         let mut released = interface(&db);
         assert!(released.len() > 400, "{}", released.len());
+        for (name, then, now) in CHANGED_DEFAULTS {
+            let items = released.iter_mut().filter(|item| item.name == name);
+            for parameter in items.flat_map(|item| &mut item.parameters) {
+                *parameter = parameter.replace(then, now);
+            }
+        }
         released.retain(|old| !current.iter().any(|new| new.stands_in_for(old)));
         assert!(released.is_empty(), "gone or changed: {released:#?}");
     }

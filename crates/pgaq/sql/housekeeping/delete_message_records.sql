@@ -5,6 +5,9 @@ language plpgsql as $$
 begin
   delete from pgaq_private.failures;
   delete from pgaq_private.dependencies;
+  delete from pgaq_private.announcements;
+  delete from pgaq_private.key_wakeups;
+  delete from pgaq_private.ended_waits;
   delete from pgaq_private.dedup_keys;
   delete from pgaq_private.feeders;  -- and their marks
   delete from pgaq_private.callback_notices;

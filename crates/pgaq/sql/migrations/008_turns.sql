@@ -52,11 +52,13 @@ declare
   deliveries record;
 begin
   for deliveries in
-    select c.oid::regclass as name, replace(c.relname, 'deliveries', 'tried') as index, s.spcname
+    -- PostgreSQL names the other tables' indexes, as it does when it copies them for a new table.
+    select c.oid::regclass as name, s.spcname,
+      case c.relname when 't1_deliveries' then 't1_tried' end as index
     from pg_class c left join pg_tablespace s on s.oid = c.reltablespace
     where c.reloftype = 'pgaq_private.delivery'::regtype
   loop
-    execute format('create index %I on %s (track) %s where failures > 0',
+    execute format('create index %s on %s (track) %s where failures > 0',
       deliveries.index, deliveries.name, 'tablespace ' || quote_ident(deliveries.spcname));
   end loop;
 end $$;
