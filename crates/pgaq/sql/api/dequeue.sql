@@ -11,34 +11,35 @@ declare
   taken pgaq.message[];
   m pgaq.message;
 begin
-  if batch_size = 1 and num_nonnulls(consumer, correlation, id, condition, nullif(wait, '0')) = 0 then
+  if batch_size = 1 and num_nonnulls(consumer, correlation, id, condition, nullif(wait, '0')) = 0
+  then
     taken := pgaq_gate.dequeue_plain(queue);
   end if;
   if taken is null then
     taken := coalesce(case
-      when condition is null and wait = interval '0' then pgaq_gate.take(queue, 'remove', batch_size, consumer, id, correlation, null)
-      else pgaq_gate.receive(queue, 'remove', batch_size, consumer, wait, correlation, id, condition, null) end, '{}');
+      when condition is null and wait = interval '0'
+        then pgaq_gate.take(queue, 'remove', batch_size, consumer, id, correlation, null)
+      else pgaq_gate.receive(
+        queue, 'remove', batch_size, consumer, wait, correlation, id, condition, null)
+    end, '{}');
   end if;
   foreach m in array taken loop
     return next m;
   end loop;
 end $$;
-comment on function pgaq.dequeue is 'Takes the first ready messages. Commit, and they are done; roll back, and it was a failed attempt';
 
--- The short way out, for one message of a plain queue. It gives null for anything unusual, an
--- empty queue included, and pgaq_gate.take then looks properly.
-create or replace function pgaq_gate.dequeue_plain(queue text) returns pgaq.message[]
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-  q record;
-  taken pgaq.message[];
-begin
-  select table_id, plain_out as lane, rights, max_attempts, current_setting('pgaq.window_' || plain_out::text, true) as setting
-  into q from pgaq_private.queues where name = queue;
-  if q.setting <> '' and pgaq_private.may(q.rights, 'dequeue') then
-    taken := pgaq_store.take_next(q.table_id, q.lane, q.max_attempts, q.setting::pgaq_private.window);
-  elsif q.lane is not null and q.setting is null and pgaq_private.has_many_cursors() and pgaq_private.may(q.rights, 'dequeue') then
-    taken := pgaq_store.take_first(q.table_id, q.lane, q.max_attempts);
-  end if;
-  return coalesce(taken, pgaq_private.take_passed_on(queue));
-end $$;
+comment on function pgaq.dequeue is $doc$
+Takes the first ready messages in the caller's transaction. Commit, and they are done. Roll back or
+disconnect, and that was a failed attempt.
+
+Under autocommit a dequeue is final, so call it in the transaction that stores the result.
+
+- `batch_size` is the most to take. A batch also ends with the message that takes it past
+  `batch_bytes` in `limits()`.
+- `consumer` names the subscriber, on a queue with several consumers.
+- `wait` is how long to wait for a first message. It needs READ COMMITTED, or raises AQ018.
+- `correlation` is a LIKE pattern, `id` picks one message, and `condition` is a SQL expression over
+  the message's columns, run with the caller's rights.
+
+It needs the `dequeue` right. A queue that is stopped for dequeue raises AQ004.
+$doc$;

@@ -36,6 +36,7 @@ begin
   findings := array(
     select pgaq_gate.diagnose_daemon()
     union all select pgaq_gate.diagnose_routes()
+    union all select pgaq_gate.diagnose_failures()
     union all select pgaq_gate.diagnose_rings()
     union all select pgaq_gate.diagnose_queues(max_message_age)
     union all select pgaq_gate.diagnose_rights()

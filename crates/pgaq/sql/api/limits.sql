@@ -4,7 +4,7 @@ language sql immutable as $$
   from unnest(array[
     'payload_bytes', 'headers_bytes', 'json_depth', 'batch_size', 'name_length',
     'correlation_length', 'key_length', 'consumers', 'dependencies', 'keys_in_a_batch',
-    'locks_in_a_batch', 'error_length']) name
+    'locks_in_a_batch', 'error_length', 'batch_bytes']) name
 $$;
 
 comment on function pgaq.limits is $doc$
@@ -12,5 +12,5 @@ Lists the limits that pgaq enforces.
 
 Sizes are in bytes before compression, and lengths in characters. A call that would pass a limit
 raises `AQ007`, but an error's text is cut to `error_length`, and a dequeue stops at
-`keys_in_a_batch`.
+`keys_in_a_batch` or `batch_bytes`.
 $doc$;

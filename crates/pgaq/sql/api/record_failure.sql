@@ -1,17 +1,28 @@
-create or replace function pgaq.record_failure(queue text, id bigint, error text, consumer text default null) returns void
+create or replace function pgaq.record_failure(
+  queue text, id bigint, error text, consumer text default null
+) returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
   c constant pgaq_private.consumers := pgaq_private.consumer_named(q, consumer);
 begin
   if id is null then
-    raise exception 'queue "%": the message''s id is null', queue using errcode = 'AQ006', hint = 'Pass the id that dequeue gave.';
+    raise exception 'queue "%": the message''s id is null', queue
+      using errcode = 'AQ006', hint = 'Pass the id that dequeue gave.';
   end if;
   perform pgaq_private.note_failure(q.id, consumer, id, error);
-  if q.kind <> 'ring' then
-    perform pgaq_store.store_failures(q, c.lane, pgaq_store.positions_of(q, c.lane, array[id]), only_dead => false);
-  else
+  if pgaq_private.is_ring(q) then
     perform pgaq_private.collect_ring_dead(q);
+  else
+    perform pgaq_store.store_failures(q, c.lane, pgaq_store.positions_of(q, c.lane, array[id]),
+      only_dead => false, at_once => true);
   end if;
 end $$;
-comment on function pgaq.record_failure is 'After a rollback: stores why the attempt failed, and starts the retry delay';
+
+comment on function pgaq.record_failure is $doc$
+Stores why an attempt failed. Call it after the rollback, in a transaction that commits.
+
+The rollback itself counts the attempt. This call makes the count safe from a crash of the server,
+starts the retry delay, and moves the message to its exception queue if that was its last attempt.
+`dead_letters`, `messages` and `errors` show the text. It needs the `dequeue` right.
+$doc$;

@@ -25,6 +25,8 @@ returns int language sql immutable as $$
     when 'ring_claim' then 1885823407
     -- Plus the ring, by the write position that it found: shared by an open writer, to be seen.
     when 'ring_writer' then 1900000000
+    -- Key 0, for that moment only: shared by whoever reads notes on attempts, exclusive to write.
+    when 'slots' then 1885823348
 
     -- By queue, only tried: whoever is keeping house.
     when 'housekeeping' then 1885823346

@@ -54,16 +54,21 @@ returns table (name text, planner text) language sql immutable as $$
     ('take_next', 'reads'),
     ('take_first', 'reads'),
     ('has_one_in_turn', 'reads'),
+    ('rows_within_limit', 'reads'),
+    -- failures/
+    ('count_unstored_failures', 'reads'),
+    ('excuse_failed_take', 'reads'),
+    ('likely_failures', 'reads'),
+    ('probe_notes', 'reads'),
+    ('store_failures', 'reads'),
     -- receipts/
     ('acknowledge', 'reads'),
     ('extend_leases', 'reads'),
     ('give_back', 'reads'),
     -- move/
     ('abandon_lane', 'reads'),
-    ('likely_failures', 'reads'),
     ('make_due', 'reads'),
     ('remove_unprocessed', 'reads'),
-    ('store_failures', 'reads'),
     ('take_dead_letters', 'reads'),
     -- cursor/
     ('keep_floor', 'reads'),

@@ -52,14 +52,14 @@ fn each_message_of_a_large_failing_batch_gets_exactly_its_attempts() {
     );
 }
 
-const TWO_IN_A_SLOT: &str = "
+const TWO_FAR_APART: &str = "
     select pgaq.enqueue('q', to_jsonb(n)) from generate_series(0, 256) n;
     select pgaq.cancel('q', id) from pgaq.browse('q', 300) where payload::int % 256 > 0";
 
 #[test]
-fn two_failing_messages_that_share_a_slot_both_see_their_delays_end() {
+fn two_failing_messages_far_apart_both_see_their_delays_end() {
     let (_db, mut a) = queue("max_attempts => 3, retry_delay => '50 ms'");
-    a.run(TWO_IN_A_SLOT);
+    a.run(TWO_FAR_APART);
     let mut seen = Vec::new();
     pgaq_testkit::eventually("each has had its attempts", || {
         a.run("begin");
@@ -72,10 +72,10 @@ fn two_failing_messages_that_share_a_slot_both_see_their_delays_end() {
 }
 
 #[test]
-fn two_failing_messages_that_share_a_slot_both_die_on_time() {
+fn two_failing_messages_far_apart_both_die_on_time() {
     let (db, mut a) = queue("max_attempts => 4");
     let mut b = db.client();
-    a.run(TWO_IN_A_SLOT);
+    a.run(TWO_FAR_APART);
     let attempt = "select attempt from pgaq.dequeue('q')";
     for wanted in [&[1][..], &[2], &[3], &[4], &[]] {
         for c in [&mut a, &mut b] {
@@ -85,24 +85,6 @@ fn two_failing_messages_that_share_a_slot_both_die_on_time() {
         a.run("rollback");
         b.run("rollback");
     }
-}
-
-#[test]
-fn any_one_of_its_three_slots_keeps_a_count() {
-    let (_db, mut a) = queue("max_attempts => 10");
-    a.put(1);
-    a.run("begin; select pgaq.dequeue('q'); rollback");
-    for kept in 0..3 {
-        a.run("begin; select pgaq.dequeue('q'); rollback");
-        let lost: i64 = a.value(&format!(
-            "select count(setval(slot, 0)) from (
-               select format('pgaq_store.%I', sequencename) as slot, row_number() over (order by sequencename) - 1 as n
-               from pg_sequences where sequencename ~ 'attempts_' and last_value > 0) used
-             where n <> {kept}"
-        ));
-        assert_eq!(lost, 2);
-    }
-    assert_eq!(a.value::<i32>("select attempt from pgaq.dequeue('q')"), 5);
 }
 
 #[test]
@@ -193,7 +175,7 @@ fn counts_survive_housekeeping_and_vacuum() {
 }
 
 #[test]
-fn a_failure_that_was_folded_into_the_row_is_not_counted_again() {
+fn a_failure_that_was_stored_in_the_row_is_not_counted_again() {
     let (_db, mut a) = queue("");
     for n in 0..20 {
         let id = a.put(n);
@@ -234,4 +216,29 @@ fn an_attempt_on_a_message_whose_failure_the_same_transaction_recorded_counts() 
     assert_eq!(a.take(1), [1]);
     a.run("rollback");
     assert_eq!(a.fail(), Some(3));
+}
+
+#[test]
+fn expedite_ends_a_retry_delay_that_nobody_has_stored() {
+    let (_db, mut a) = queue("retry_delay => '1 hour'");
+    let id = a.put(1);
+    a.fail();
+    assert!(a.value::<bool>(&format!("select pgaq.expedite('q', {id})")));
+    assert_eq!(a.value::<i32>(ATTEMPT), 2);
+}
+
+#[test]
+fn the_hold_limit_shortens_a_transaction_timeout_that_is_running() {
+    let (db, mut hung) = queue("hold_limit => '300 ms'");
+    if hung.value::<i32>("select current_setting('server_version_num')::int") < 170_000 {
+        return; // There is no such timeout.
+    }
+    hung.put(1);
+    hung.run("set transaction_timeout = '1 hour'");
+    hung.run("begin; select pgaq.dequeue('q')");
+    // Busy, so that neither of the other two timeouts ends it.
+    eventually("the transaction ends", || {
+        hung.batch_execute("select").is_err()
+    });
+    assert_eq!(db.client().value::<i32>(ATTEMPT), 2);
 }

@@ -8,6 +8,7 @@ mod cursor;
 mod dead;
 mod install;
 mod model;
+mod outages;
 mod payloads;
 mod pubsub;
 mod queues;

@@ -44,7 +44,7 @@ fn a_right_allows_its_own_calls_on_its_own_queue_and_no_others() {
         ("dequeue", "dequeue(%, 5, condition => 'true')"),
         ("dequeue", "browse(%)"),
         ("dequeue", "lease(%, '1 s')"),
-        ("dequeue", "ack(%, 'x')"),
+        ("dequeue", "ack(%, '1:1:1:0:0')"),
         ("dequeue", "record_failure(%, 1, 'x')"),
         ("dequeue manage", "messages(%)"),
         ("dequeue manage", "dead_letters(%)"),

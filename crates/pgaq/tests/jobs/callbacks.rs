@@ -196,6 +196,11 @@ fn a_vanished_message_or_a_raising_callback_jams_no_later_one() {
     assert_eq!(a.column::<i32>(SEEN), [4]);
     assert_eq!(a.dead(), ["2 max_attempts 3", "3 max_attempts 3"]);
     let errors = |id| format!("select error from pgaq.errors('q', {id})");
+    // A message is dead at its last rollback, a moment before that attempt's error is stored.
+    a.until(&format!(
+        "(select count(*) from ({}) e) >= 3",
+        errors(ids[2])
+    ));
     assert_eq!(a.column::<String>(&errors(ids[0])), ["vanished"]);
     assert_eq!(a.column::<String>(&errors(ids[1])), ["before"; 3]);
     assert_eq!(a.column::<String>(&errors(ids[2])), ["after"; 3]);

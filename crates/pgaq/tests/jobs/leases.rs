@@ -172,7 +172,7 @@ fn batch_forms_give_the_receipts_that_still_held() {
             .iter()
             .map(|j| format!("'{0}', '{0}', ", j.receipt))
             .collect();
-        let sql = format!("select pgaq.{function}('q', array[{receipts} 'junk', null] {rest})");
+        let sql = format!("select pgaq.{function}('q', array[{receipts} '1:1:1:0:0'] {rest})");
         a.column::<String>(&sql).len()
     };
     assert_eq!(batch("ack_batch", &jobs[..1], ""), 1);
@@ -188,22 +188,36 @@ fn a_receipt_is_good_only_for_its_own_queue_and_subscriber() {
     a.run("select pgaq.subscribe('q', 'x'), pgaq.subscribe('q', 'y'), pgaq.create_queue('other')");
     a.send(1, "");
     let x = a.jobs("lease('q', '1 hour', consumer => 'x')").remove(0);
-    assert!(!a.value::<bool>(&format!("select pgaq.ack('other', '{}')", x.receipt)));
+    a.refused(
+        "AQ006",
+        &format!("select pgaq.ack('other', '{}')", x.receipt),
+    );
     assert!(a.redeem("ack", &x, ""));
     assert_eq!(a.numbers("dequeue('q', consumer => 'y')"), [1]);
 }
 
 #[test]
-fn what_is_no_receipt_is_refused_without_an_error() {
+fn what_is_no_receipt_is_an_error_and_finishes_nothing() {
     let (_db, mut a) = queue("");
     a.send(1, "");
     let job = a.lease("1 hour");
     let mut parts: Vec<_> = job.receipt.split(':').collect();
     parts[2] = "99999999999999999999";
-    for receipt in ["", "::::", "1:1:1:1:1:1", &parts.join(":")] {
-        assert!(!a.value::<bool>(&format!("select pgaq.nack('q', '{receipt}')")));
+    for receipt in ["", "::::", "junk", &parts.join(":")] {
+        a.refused("AQ006", &format!("select pgaq.nack('q', '{receipt}')"));
     }
+    let batch = format!("select pgaq.ack_batch('q', array['{}', null])", job.receipt);
+    a.refused("AQ006", &batch);
     assert_eq!(a.states(), ["leased"]);
+}
+
+#[test]
+fn a_receipt_from_before_a_purge_is_only_out_of_date() {
+    let (_db, mut a) = queue("");
+    a.send(1, "");
+    let job = a.lease("1 hour");
+    a.run("select pgaq.purge_queue('q')");
+    assert!(!a.redeem("ack", &job, ""));
 }
 
 #[test]
@@ -307,7 +321,7 @@ fn a_large_ack_takes_each_valid_receipt_once_and_no_other() {
     assert!(ack(&mut a, &mixed).is_empty());
 
     let mut held = hold(&mut a);
-    held[0] = held[0].replace(',', "x");
+    held[0] = held[0].replace(',', ",,");
     assert_eq!(ack(&mut a, &held).len(), 19);
     a.run("commit");
     assert_eq!(a.states().len(), 90 - 20 - 19);

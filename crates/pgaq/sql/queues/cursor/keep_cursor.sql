@@ -8,6 +8,6 @@ declare
 begin
   -- Every dequeue parses the saved cursor, so the list of sleeping keys stays in the floor.
   c.keys := pgaq_private.with_note(c.keys, 'sleeping', null);
-  perform pgaq_private.save_cursor(lane, c, case when pgaq_private.originals(lane) is null then
-    pgaq_private.window_of(c, earlier, reached) end, had_written);
+  perform pgaq_private.save_cursor(
+    lane, c, pgaq_private.window_of(c, earlier, reached), had_written);
 end $$;

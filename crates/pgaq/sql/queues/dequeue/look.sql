@@ -1,31 +1,59 @@
--- A page of ready messages, after the one with this id and priority.
+-- A page of ready messages, after the one with this id and priority. A caller that looks in order
+-- `to_take` is refused where a take would be.
 create or replace function pgaq_gate.look(
-  queue text, batch_size int, consumer text, id bigint, correlation text, after bigint, after_priority int, to_take boolean default false
-) returns pgaq.message[] language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+  queue text, batch_size int, consumer text, id bigint, correlation text,
+  after bigint, after_priority int, to_take boolean default false
+) returns pgaq.message[]
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
   c constant pgaq_private.consumers := pgaq_private.consumer_named(q, consumer);
-  later nummultirange := pgaq_private.all_positions();
 begin
   perform pgaq_gate.check_batch_size(queue, batch_size);
   if to_take and not q.dequeue_enabled then
     perform pgaq_private.refuse_stopped(q, 'dequeue');
-  elsif q.kind = 'ring' then
+  elsif pgaq_private.is_ring(q) then
     return pgaq_private.ring_browse(q, c, batch_size, id, correlation, after, to_take);
   end if;
+  return pgaq_private.browse_lane(q, c.lane, batch_size, id, correlation,
+    pgaq_private.positions_after(q, c.lane, after, after_priority));
+end $$;
 
-  if after is not null then
-    later := later * nummultirange(numrange(coalesce(
-      pgaq_private.position(after_priority * q.by_priority::int, after) + 1,
-      upper(pgaq_store.positions_of(q, c.lane, array[after])), after + 1), null));
+-- Without its priority, a message's position is looked up. If it is gone, priority 0 is assumed.
+create or replace function pgaq_private.positions_after(
+  q pgaq_private.queues, lane int, id bigint, priority int
+) returns nummultirange language plpgsql as $$
+begin
+  if id is null then
+    return pgaq_private.all_positions();
+  end if;
+  return pgaq_private.all_positions() * pgaq_private.from_to(coalesce(
+    pgaq_private.position(priority * q.by_priority::int, id) + 1,
+    upper(pgaq_store.positions_of(q, lane, array[id])),
+    id + 1), null);
+end $$;
+
+create or replace function pgaq_private.browse_lane(
+  q pgaq_private.queues, lane int, batch_size int, id bigint, correlation text,
+  within nummultirange
+) returns pgaq.message[] language plpgsql as $$
+declare
+  ranges constant nummultirange := within * case
+    when id is null then pgaq_store.live_ranges(q, lane)
+    else pgaq_store.positions_of(q, lane, array[id]) end;
+begin
+  if batch_size > 1 then
+    batch_size := pgaq_store.rows_within_limit(
+      q, lane, ranges, batch_size, correlation, clock_timestamp(), held_too => true);
   end if;
   return array(
     select (ready.i).message from (
-      select i from pgaq_store.inspect(q, c.lane, later * case
-        when id is null then pgaq_store.live_ranges(q, c.lane) else pgaq_store.positions_of(q, c.lane, array[id]) end,
-        '{ready}', batch_size, correlation) i
+      select i
+      from pgaq_store.inspect(q, lane, ranges, '{ready,in flight}', batch_size, correlation) i
       union all
-      select i from pgaq_private.unmoved_dead(q, later, correlation) i where q.takes_dead and coalesce((i.message).id = id, true)
+      select i from pgaq_private.unmoved_dead(q, within, correlation) i
+      where q.takes_dead and coalesce((i.message).id = id, true)
     ) ready
-    order by ((ready.i).message).priority * q.by_priority::int, ((ready.i).message).id limit batch_size);
+    order by ((ready.i).message).priority * q.by_priority::int, ((ready.i).message).id
+    limit batch_size);
 end $$;

@@ -1,22 +1,30 @@
--- Removes locked rows as processed.
-create or replace function pgaq_store.remove_processed(tids tid[], q pgaq_private.queues) returns void
-language plpgsql as $$
+-- Removes locked rows as processed, with all that follows from that.
+create or replace function pgaq_store.remove_processed(tids tid[], q pgaq_private.queues)
+returns void language plpgsql as $$
 declare
   removed record;
 begin
+  -- 1. Keep a copy in the lane's negative, until its retention ends. No cursor looks there, so it
+  -- has no writer.
   if q.retention > interval '0' then
-    insert into pgaq_store.deliveries (lane, track, txid, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes, headers,
-      correlation, key, due, original_id, original_queue, exception_queue)
-    select -lane, -lane, null, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes, headers,
-      correlation, key, clock_timestamp() + q.retention, original_id, original_queue, exception_queue
+    insert into pgaq_store.deliveries (
+      lane, track, txid, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes,
+      headers, correlation, key, due, original_id, original_queue, exception_queue)
+    select -lane, -lane, null, failures, id, delivery, enqueued_at, priority, shared, pos, payload,
+      bytes, headers, correlation, key, clock_timestamp() + q.retention, original_id,
+      original_queue, exception_queue
     from pgaq_store.deliveries where ctid = any(tids);
   end if;
 
-  with gone as (delete from pgaq_store.deliveries where ctid = any(tids) returning id, shared, died_in)
-  select array_agg(id) filter (where shared) as bodies, array_agg(id) filter (where q.has_dependents and died_in is null) as processed,
+  -- 2. Delete the rows.
+  with gone as (
+    delete from pgaq_store.deliveries where ctid = any(tids) returning id, shared, died_in)
+  select array_agg(id) filter (where shared) as bodies,
+    array_agg(id) filter (where q.has_dependents and died_in is null) as processed,
     array_agg(id) filter (where died_in is not null) as dead
   into removed from gone;
 
+  -- 3. See to their bodies and their dependents. A dead letter that is taken was never processed.
   if removed.bodies is not null and q.retention = interval '0' then
     perform pgaq_store.reclaim_bodies(removed.bodies);
   end if;

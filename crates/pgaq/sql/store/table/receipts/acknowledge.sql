@@ -1,10 +1,14 @@
-create or replace function pgaq_store.acknowledge(q pgaq_private.queues, the_lane int, receipts text[]) returns text[]
-language plpgsql as $$
+-- Finishes the messages whose receipts still hold, and gives those receipts.
+create or replace function pgaq_store.acknowledge(
+  q pgaq_private.queues, the_lane int, receipts text[]
+) returns text[] language plpgsql as $$
 declare
+  -- Below this, the extra statement costs more than it saves.
+  large_batch constant int := 16;
   removed text[];
   valid record;
 begin
-  if cardinality(receipts) > 16 and q.retention = interval '0' and not q.has_dependents then
+  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q) then
     removed := pgaq_store.remove_held(the_lane, receipts);
     if cardinality(removed) = cardinality(receipts) then
       return removed;
@@ -17,10 +21,10 @@ begin
   return removed || valid.receipts;
 end $$;
 
--- The short way for a batch: a row that this transaction holds is where its receipt says.
--- Whatever needs more than a delete is left to t1_retire.
-create or replace function pgaq_store.remove_held(the_lane int, receipts text[]) returns text[]
-language plpgsql as $$
+-- The short way for a batch: a row that this transaction holds is where its receipt says, so no
+-- index is needed. Whatever needs more than a delete is left to remove_processed.
+create or replace function pgaq_store.remove_held(the_lane int, receipts text[])
+returns text[] language plpgsql as $$
 declare
   mine constant text := '%:' || pg_current_xact_id_if_assigned() || ':' || the_lane || ':(%)';
   held constant text[] := array(select r from unnest(receipts) r where r collate "C" like mine);
@@ -28,13 +32,14 @@ declare
   removed text[];
 begin
   begin
-    tids := array(select split_part(r, ':', 6)::tid from unnest(held) r);
+    tids := array(select pgaq_private.receipt_part(r, 'place')::tid from unnest(held) r);
   exception when invalid_text_representation then
     return null;
   end;
   with gone as (
     delete from pgaq_store.deliveries d using unnest(held, tids) h (receipt, tid)
-    where d.ctid = h.tid and d.delivery::text = split_part(h.receipt, ':', 2) and d.lane + 0 = the_lane  -- not by the lane's index
+    where d.ctid = h.tid and d.delivery::text = pgaq_private.receipt_part(h.receipt, 'delivery')
+      and d.lane + 0 = the_lane  -- The addition keeps the planner off the lane's index.
       and d.leased_until is null and not d.shared and d.died_in is null
     returning h.receipt)
   select array_agg(receipt) into removed from gone;

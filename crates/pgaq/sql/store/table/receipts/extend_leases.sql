@@ -1,13 +1,18 @@
--- The one UPDATE of a live row. No take can meet a leased row, and an ack that races with this
--- follows it to the new version, where after a delete and insert it would find nothing.
-create or replace function pgaq_store.extend_leases(q pgaq_private.queues, the_lane int, receipts text[], duration interval) returns text[]
-language plpgsql as $$
+-- Has the leases whose receipts still hold end `duration` from now, and gives those receipts.
+--
+-- This is the one UPDATE of a live row. No take can meet a leased row, and an ack that races with
+-- this follows it to the new version, where after a delete and insert it would find nothing.
+create or replace function pgaq_store.extend_leases(
+  q pgaq_private.queues, the_lane int, receipts text[], duration interval
+) returns text[] language plpgsql as $$
 declare
-  valid record := pgaq_store.lock_by_receipt(the_lane, array(select r from unnest(receipts) r where split_part(r, ':', 4) = '0'));
+  valid record := pgaq_store.lock_by_receipt(the_lane, array(
+    select r from unnest(receipts) r where pgaq_private.receipt_part(r, 'holder') = '0'));
   lease_end constant timestamptz := clock_timestamp() + duration;
 begin
   update pgaq_store.deliveries d
-  set leased_until = lease_end, due = pgaq_private.due_after_lease(q, d.failures, lease_end), txid = default
+  set leased_until = lease_end, due = pgaq_private.due_after_lease(q, d.failures, lease_end),
+    txid = default
   where d.ctid = any(valid.tids);
   return valid.receipts;
 end $$;

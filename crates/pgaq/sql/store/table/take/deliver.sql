@@ -1,30 +1,61 @@
--- Turns rows that t1_take has locked into messages, and does to them what its mode says.
--- A receipt is position:delivery:attempt:transaction:lane:ctid, where a lease has no transaction and no ctid.
+-- Turns rows that a take has locked into messages, and does to them what its mode says.
+-- `unstored` maps delivery numbers to the failures that the rows do not show.
 create or replace function pgaq_store.deliver(
-  tids tid[], unfolded jsonb, q pgaq_private.queues, the_lane int, mode text, duration interval
+  q pgaq_private.queues, r pgaq_private.request, tids tid[], unstored jsonb, duration interval
 ) returns pgaq.message[] language plpgsql as $$
 declare
-  lease_end constant timestamptz := clock_timestamp() + duration;
-  holder constant text := case mode when 'lease' then '0' else pg_current_xact_id()::text end || ':' || the_lane;
+  holder text;
   taken pgaq.message[];
 begin
-  if mode = 'lease' then  -- charged at once, so that an expired lease needs no one to notice it
-    perform pgaq_store.announce_leases(the_lane, tids);
-    select pgaq_store.rewrite(array_agg(ctid), array_agg(attempt), array_agg(pgaq_private.due_after_lease(q, attempt, lease_end)), lease_end)
-    into tids
-    from (select ctid, pgaq_private.attempt(failures, delivery, unfolded) as attempt from pgaq_store.deliveries where ctid = any(tids)) d;
+  -- 1. Where removing a row is all that there is to do, one statement does it.
+  if r.mode = 'remove' and q.lane is not null and pgaq_private.only_deletes(q) then
+    with gone as (
+      delete from pgaq_store.deliveries d where ctid = any(tids)
+      returning d.pos, pgaq_store.message(d, d.payload, d.bytes, d.headers,
+        pgaq_private.attempt(d.failures, d.delivery, unstored), q.grouped, null) as message)
+    select array(select message from gone order by pos) into taken;
+    return taken;
   end if;
 
+  -- 2. A lease replaces the rows, and a hold is remembered.
+  if r.mode = 'lease' then
+    perform pgaq_store.announce_leases(r.lane, tids);
+    tids := pgaq_store.start_leases(q, tids, unstored, clock_timestamp() + duration);
+  elsif r.mode = 'hold' then
+    perform pgaq_private.save_held_rows(r.lane, tids || array(
+      select ctid from pgaq_store.deliveries where ctid = any(pgaq_private.held_rows(r.lane))));
+  end if;
+
+  -- 3. Read the messages.
+  holder := case when r.mode <> 'lease' then pg_current_xact_id()::text end;
   taken := array(
-    select pgaq_store.message(d, coalesce(d.payload, b.payload), coalesce(d.bytes, b.bytes), coalesce(d.headers, b.headers), a.attempt,
-      q.grouped, case when mode <> 'remove' then
-        concat_ws(':', d.pos, d.delivery, a.attempt, holder, case when mode <> 'lease' then d.ctid end) end)
+    select pgaq_store.message(d,
+      coalesce(d.payload, b.payload), coalesce(d.bytes, b.bytes), coalesce(d.headers, b.headers),
+      a.attempt, q.grouped, case when r.mode <> 'remove'
+        then pgaq_private.receipt(d.pos, d.delivery, a.attempt, holder, r.lane, d.ctid) end)
     from pgaq_store.deliveries d
-      left join lateral (select * from pgaq_store.bodies where d.shared and id = d.id offset 0) b on true,
-      lateral (select case mode when 'lease' then d.failures else pgaq_private.attempt(d.failures, d.delivery, unfolded) end) a (attempt)
+      left join lateral (
+        select * from pgaq_store.bodies where d.shared and id = d.id offset 0) b on true,
+      lateral (select case r.mode
+        when 'lease' then d.failures
+        else pgaq_private.attempt(d.failures, d.delivery, unstored) end) a (attempt)
     where d.ctid = any(tids) order by d.pos);
-  if mode = 'remove' then
+
+  if r.mode = 'remove' then
     perform pgaq_store.remove_processed(tids, q);
   end if;
   return taken;
+end $$;
+
+-- Replaces locked rows by leased ones, and says where those are. The attempt is charged at once, so
+-- that a lease that runs out needs no one to notice it.
+create or replace function pgaq_store.start_leases(
+  q pgaq_private.queues, tids tid[], unstored jsonb, lease_end timestamptz
+) returns tid[] language plpgsql as $$
+begin
+  return (
+    select pgaq_store.rewrite(array_agg(ctid), array_agg(attempt),
+      array_agg(pgaq_private.due_after_lease(q, attempt, lease_end)), lease_end)
+    from (select ctid, pgaq_private.attempt(failures, delivery, unstored) as attempt
+          from pgaq_store.deliveries where ctid = any(tids)) d);
 end $$;

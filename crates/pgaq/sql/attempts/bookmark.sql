@@ -1,0 +1,40 @@
+-- Behind a long run of failed rows, every take would have to pass them all, and one that rolls
+-- back cannot tell the next how far it came. A bookmark can, being a note. It also records the last
+-- transaction that stored the lane's failures on its way to a delivery, and when.
+
+create or replace function pgaq_private.move_bookmark(
+  bookmark pgaq_private.note, lane int, pos numeric
+) returns void language plpgsql as $$
+declare
+  -- The bound of a range need not be a position that a row could have.
+  place constant numeric := least(pos, pgaq_private.last_position(pgaq_private.priority_at(pos)));
+  -- A new bookmark names the present, so that an outage begins without storing on the way.
+  writer constant bigint := coalesce(bookmark.last_writer, txid_current());
+begin
+  perform pgaq_private.replace_notes(
+    array(select bookmark where bookmark.slot is not null),
+    row(null, lane, place, place, writer, writer, null, false,
+      coalesce(bookmark.at, clock_timestamp()))::pgaq_private.note);
+end $$;
+
+-- Whether this take should store failures although it has messages to deliver. That is wasted if
+-- it rolls back, and keeps the rows from others meanwhile. But a lane that is never empty must
+-- recover too. So one take at a time tries, and after a rollback the next one waits a while.
+create or replace function pgaq_private.claim_turn_to_store(bookmark pgaq_private.note)
+returns boolean language plpgsql as $$
+declare
+  pause constant interval := interval '1 second';
+  claimed pgaq_private.note := bookmark;
+begin
+  if bookmark.slot is null or pgaq_private.is_running(bookmark.last_writer) then
+    return false;
+  elsif bookmark.at between clock_timestamp() - pause and clock_timestamp() + pause
+    and not pgaq_private.has_committed(bookmark.last_writer)
+  then
+    return false;
+  end if;
+  claimed.first_writer := txid_current();
+  claimed.last_writer := txid_current();
+  claimed.at := clock_timestamp();
+  return pgaq_private.replace_notes(array[bookmark], claimed);
+end $$;

@@ -1,0 +1,95 @@
+-- The rows that a take delivers from a lane in which messages have failed, locked, and with their
+-- attempts noted. `got` is what the take has locked already, if anything, and `skip` what its
+-- transaction holds from earlier takes. See apply_failures for `unstored`.
+create or replace function pgaq_store.choose_among_failures(
+  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, got pgaq_private.locked,
+  skip tid[], out tids tid[], out unstored jsonb
+) language plpgsql as $$
+declare
+  -- A round is repeated for rows that it could not foresee. That must end, even in an outage.
+  most_rounds constant int := 6;
+  is_selective constant boolean := r.only_id is not null or r.pattern is not null;
+  few constant int := pgaq_private.attempts_limit('few_rows');
+  may_notice boolean := got.tids is null;
+  n pgaq_private.lane_notes;
+  ranges nummultirange;
+  look pgaq_private.look;
+  verdict record;
+begin
+  for round in 1..most_rounds loop
+    if got.tids is null then
+      -- 1. Find the failed rows that must be passed over.
+      n := pgaq_private.notes_of(r.lane);
+      if r.me is null and round = 1 and pgaq_store.merge_notes_on_dead(q, r.lane, n.notes) then
+        n := pgaq_private.notes_of(r.lane);
+      end if;
+      ranges := pgaq_store.ranges_to_search(q, r.lane, c, r.only_id, r.pattern, r.clock);
+      look := pgaq_store.pass_over_failures(q, r.lane, ranges, n, r.wanted, r.pattern,
+        is_selective, may_notice and coalesce(n.room > 1, true), r.clock);
+
+      -- 2. If they are few, store their failures now. A dead one may be holding up its key.
+      if look.passed_rows between 1 and few and (not r.will_wait or c.gated_from is not null)
+        and pgaq_store.store_passed_rows(q, r.lane, look.passed, n, few, r.clock) > 0
+      then
+        r.me := txid_current();
+        continue when c.gated_from is not null;
+      end if;
+
+      -- 3. Lock the first of the other rows.
+      got := pgaq_store.lock_rows(q, r, c, look.ranges, skip);
+      exit when got.tids is null;
+      if not pgaq_private.needs_counting(q, r, got) and (n.positions * look.ranges
+        && pgaq_private.from_to(null, got.reached)) is not true  -- vacuum can wipe a mark
+      then
+        tids := tids || got.tids;
+        exit;
+      end if;
+    end if;
+
+    -- 4. Count their failures, and go round again for those that could not be delivered.
+    verdict := pgaq_store.apply_failures(q, r.lane, got, r.mode, r.me is not null, r.clock);
+    tids := tids || verdict.deliverable;
+    unstored := coalesce(unstored || verdict.unstored, unstored, verdict.unstored);
+    exit when cardinality(verdict.deliverable) = cardinality(got.tids);
+    r.wanted := r.wanted - pgaq_store.count_places(q, verdict.deliverable);
+    exit when r.wanted <= 0;
+    r.me := txid_current();
+    skip := skip || got.tids;
+    may_notice := false;
+    got := null;
+  end loop;
+
+  -- 5. Move the cursor, but not past a failed row: that would mean reading them all.
+  if not is_selective then
+    perform pgaq_store.renew_cursor_before(r, c, least(got.reached, lower(look.passed)));
+  end if;
+
+  -- 6. In an outage, store more failures.
+  if look.passed_rows > few and not (r.will_wait and tids is null) then
+    perform pgaq_store.store_outage(q, r.lane,
+      ranges * pgaq_private.from_to(lower(look.passed), null), tids is not null, r.clock);
+  end if;
+end $$;
+
+-- How much of a batch these rows fill. A group counts as one.
+create or replace function pgaq_store.count_places(q pgaq_private.queues, tids tid[])
+returns int language plpgsql stable as $$
+begin
+  if q.grouped then
+    return (select count(distinct key) from pgaq_store.deliveries where ctid = any(tids));
+  end if;
+  return coalesce(cardinality(tids), 0);
+end $$;
+
+-- The short way out knows nothing of notes, so the new cursor has no window.
+create or replace function pgaq_store.renew_cursor_before(
+  r pgaq_private.request, c pgaq_private.cursor, reached numeric
+) returns void language plpgsql as $$
+begin
+  if pgaq_private.cursor_needs_renewal(c, reached, r.wanted, r.clock) then
+    perform pgaq_store.renew_cursor(r.lane, c, reached, r.me is not null, r.clock);
+  end if;
+  if pgaq_private.saved_window(r.lane) <> '' then
+    perform pgaq_private.close_window(r.lane);
+  end if;
+end $$;

@@ -1,0 +1,87 @@
+-- Rule 3 of attempts/notes.sql: cuts the failed rows that cannot be delivered now out of the
+-- ranges that a take is about to search. It locks no row, so it can be out of date by the time
+-- the take does; apply_failures has the last word.
+--
+-- With `may_notice`, a failure that nobody has seen yet is left in, so that the take locks it and
+-- notes when it was seen.
+create or replace function pgaq_store.pass_over_failures(
+  q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
+  wanted int, pattern text, is_selective boolean, may_notice boolean, clock timestamptz
+) returns pgaq_private.look language plpgsql as $$
+declare
+  head pgaq_private.look :=
+    pgaq_store.look_ahead(q, the_lane, ranges, n, wanted, pattern, may_notice, clock);
+  next_pos numeric;
+  beyond pgaq_private.look;
+begin
+  -- 1. With few failed rows in the way, dequeue order is exact.
+  if head.stopped_at is null then
+    if is_selective then
+      null;
+    elsif head.passed_rows > pgaq_private.attempts_limit('few_rows') then
+      if (n.bookmark).slot is null then
+        perform pgaq_private.move_bookmark(null, the_lane, upper(head.passed));
+      end if;
+    elsif (n.bookmark).slot is not null and not pgaq_private.has_removed_failed_rows(the_lane) then
+      perform pgaq_private.replace_notes(array[n.bookmark], null);
+    end if;
+    return head;
+  end if;
+
+  -- 2. Behind many, go on from the next row that can be delivered. A note on dead rows is passed
+  -- at once, however many they are.
+  select ranges - coalesce(range_agg(numrange(d.first_pos, d.last_pos + 1)), '{}') into ranges
+  from unnest(n.notes) d where d.attempts >= q.max_attempts;
+  next_pos := pgaq_store.skip_failed_rows(q, the_lane,
+    ranges * pgaq_private.from_to(head.stopped_at, null), n, pattern, is_selective, clock);
+  if next_pos is not null then
+    beyond := pgaq_store.look_ahead(q, the_lane, ranges * pgaq_private.from_to(next_pos, null), n,
+      wanted - head.found_rows, pattern, may_notice, clock);
+    head.ranges := head.ranges + beyond.ranges;
+  end if;
+  return head;
+end $$;
+
+-- Reads rows in order until `wanted` can be delivered, or too many cannot. Rows that others hold
+-- count as neither.
+create or replace function pgaq_store.look_ahead(
+  q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
+  wanted int, pattern text, may_notice boolean, clock timestamptz
+) returns pgaq_private.look language plpgsql as $$
+declare
+  look pgaq_private.look := row(ranges, '{}'::nummultirange, 0, 0, null::numeric);
+  d record;
+  -- The failed rows that were read last, with no other between them.
+  first_passed numeric;
+  last_passed numeric;
+begin
+  for d in
+    select c.pos, c.is_held,
+      pgaq_private.may_retry(c.cause_of_death, c.due, c.needs_note, n.room, clock)
+        or (may_notice and not c.is_noted and c.failures > c.stored_failures) as goes
+    from pgaq_store.counted_rows(q, the_lane, ranges, n, clock, pattern) c where c.is_available
+  loop
+    if d.goes then
+      if first_passed is not null then
+        look.passed := look.passed + pgaq_private.from_to(first_passed, last_passed);
+        first_passed := null;
+      end if;
+      look.found_rows := look.found_rows + (not d.is_held)::int;
+      exit when look.found_rows >= wanted;
+    else
+      first_passed := coalesce(first_passed, d.pos);
+      last_passed := d.pos;
+      look.passed_rows := look.passed_rows + (not d.is_held)::int;
+      if look.passed_rows >= pgaq_private.attempts_limit('rows_at_the_head') then
+        look.stopped_at := d.pos + 1;
+        exit;
+      end if;
+    end if;
+  end loop;
+
+  if first_passed is not null then
+    look.passed := look.passed + pgaq_private.from_to(first_passed, last_passed);
+  end if;
+  look.ranges := ranges * pgaq_private.from_to(null, look.stopped_at - 1) - look.passed;
+  return look;
+end $$;

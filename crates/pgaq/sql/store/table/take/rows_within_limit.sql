@@ -1,0 +1,47 @@
+-- How many of the first `wanted` rows a call may return: up to the one that takes them past the
+-- limit on bytes. It locks nothing, so other workers can change which rows are first. The limit is
+-- an eighth of what PostgreSQL can put in one value, which leaves room for that.
+create or replace function pgaq_store.rows_within_limit(
+  q pgaq_private.queues, the_lane int, ranges nummultirange, wanted int, pattern text,
+  clock timestamptz, held_too boolean default false
+) returns int language plpgsql stable as $$
+declare
+  -- A value within a row is under 2 kB, and unpacks to no more than 256 times that.
+  largest_inline constant int := 2048 * 256;
+  most constant int := pgaq_gate.limit_of('batch_bytes');
+  size int;
+  total bigint := 0;
+  rows int := 0;
+begin
+  -- A table that keeps no value outside its rows has only small messages.
+  if wanted <= most / largest_inline and not exists (
+    select from pg_class
+    where oid = any(array['pgaq_store.deliveries'::regclass, 'pgaq_store.bodies'::regclass]::oid[])
+      and pg_relation_size(reltoastrelid) > 0)
+  then
+    return wanted;
+  end if;
+
+  for size in
+    select d.size from unnest(ranges) r, lateral (
+      select case
+        when s.shared then (
+          select pgaq_private.size_of(b.payload, b.bytes, b.headers)
+          from pgaq_store.bodies b where b.id = s.id)
+        else pgaq_private.size_of(s.payload, s.bytes, s.headers) end as size
+      from pgaq_store.deliveries s
+      where s.lane = the_lane and s.pos >= lower(r) and s.pos < upper(r)
+        and pgaq_private.is_available(s.due, s.expires_at, clock)
+        and (pattern is null or s.correlation like pattern)
+        and (held_too or not pgaq_private.is_held(s.xmax))
+      order by s.pos limit wanted) d
+    limit wanted
+  loop
+    total := total + size;
+    rows := rows + 1;
+    if total >= most then
+      return rows;
+    end if;
+  end loop;
+  return wanted;
+end $$;
