@@ -125,7 +125,8 @@ begin
     select ctid as tid, * from pgaq_private.failures
     where message_id >= start order by message_id limit pgaq_private.sweep_size()
   ), needed as materialized (
-    select queue_id, pgaq_private.unprocessed_among(queue_id, array_agg(distinct message_id))
+    select queue_id,
+      unnest(pgaq_private.unprocessed_among(queue_id, array_agg(distinct message_id)))
     from sample group by queue_id
   )
   delete from pgaq_private.failures where ctid = any(array(
@@ -150,7 +151,8 @@ begin
     select ctid as tid, queue_id, message_id from pgaq_private.dependencies
     where message_id >= start order by message_id limit pgaq_private.sweep_size()
   ), needed as materialized (
-    select queue_id, pgaq_private.unprocessed_among(queue_id, array_agg(distinct message_id))
+    select queue_id,
+      unnest(pgaq_private.unprocessed_among(queue_id, array_agg(distinct message_id)))
     from sample group by queue_id
   )
   delete from pgaq_private.dependencies where ctid = any(array(

@@ -83,6 +83,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('inspect', 'reads'),
     ('indexed_deaths', 'reads'),
     ('find', 'reads'),
+    ('missing_from', 'reads'),
     ('positions_of', 'reads'),
     ('has_unfinished', 'reads'),
     -- route/

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use tokio_postgres::Client;
@@ -7,13 +8,25 @@ use super::Service;
 use crate::driver::{Driver, ReadCommitted};
 use crate::{Error, ErrorKind, Result};
 
-const MANAGED: &str = "select name from pgaq.queues where pgaq.has_queue_privilege(name, 'manage')";
+/// A step starts no further round after this long, so that heartbeats stay frequent.
+const STEP_TIME: Duration = Duration::from_secs(1);
+/// A pause is this many times the work before it, which keeps an idle daemon under a tenth of a core.
+const PAUSE_FACTOR: u32 = 10;
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+/// The doctor takes a minute without a heartbeat for a dead daemon.
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// A round that changed this many rows has probably left more to do.
+const FULL_ROUND: i64 = 1000;
 
 /// Moves the dead, folds failures into their rows and reclaims space, in every queue that the
 /// login may manage. It also tells the database that a daemon is alive.
 #[derive(Debug)]
 pub struct Housekeeping {
     daemon: String,
+    /// The queues that this pass has yet to visit. With many queues, a pass takes several steps.
+    unvisited: Vec<String>,
+    /// The queues whose latest round was full. While there are any, the daemon does not pause.
+    behind: HashSet<String>,
 }
 
 impl Housekeeping {
@@ -23,6 +36,8 @@ impl Housekeeping {
         let host = whoami::hostname().unwrap_or_default();
         Self {
             daemon: format!("{host}:{}", std::process::id()),
+            unvisited: Vec::new(),
+            behind: HashSet::new(),
         }
     }
 }
@@ -37,23 +52,38 @@ impl Service for Housekeeping {
             .fetch("select pgaq.heartbeat($1)", &daemon)
             .await?;
 
-        let mut most_changed = 0;
-        for row in client.query_typed(MANAGED, &[]).await? {
-            let queue: &str = row.get(0);
-            match housekeep(client, queue).await {
-                Ok(changed) => most_changed = changed.max(most_changed),
+        if self.unvisited.is_empty() {
+            self.unvisited = queues_to_keep(client).await?;
+            self.behind.retain(|queue| self.unvisited.contains(queue));
+        }
+        while let Some(queue) = self.unvisited.pop() {
+            self.behind.remove(&queue);
+            match housekeep(client, &queue).await {
+                Ok(FULL_ROUND..) => _ = self.behind.insert(queue),
+                Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::UnknownQueue => {}
                 Err(error) if error.is_transient() => return Err(error),
                 // One queue's trouble must not stop the others' housekeeping.
                 Err(error) => tracing::warn!(queue, "housekeeping failed: {error}"),
             }
+            if started.elapsed() >= STEP_TIME {
+                break;
+            }
         }
-        // A full round has left more to do. Otherwise keep to a tenth of one core, however many queues there are.
-        Ok(match most_changed {
-            1000.. => Duration::ZERO,
-            _ => (started.elapsed() * 10).clamp(Duration::from_secs(1), Duration::from_secs(20)),
+
+        Ok(if self.behind.is_empty() {
+            (started.elapsed() * PAUSE_FACTOR).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+        } else {
+            Duration::ZERO
         })
     }
+}
+
+/// Every queue that holds messages, and some of the empty ones.
+async fn queues_to_keep(client: &Client) -> Result<Vec<String>> {
+    let rows = ReadCommitted(client).fetch("select pgaq_gate.queues_to_keep()", &[]);
+    let rows = rows.await?;
+    rows.iter().map(|row| row.get(0, &Type::TEXT)).collect()
 }
 
 /// Floors and rings need READ COMMITTED, whatever the database's default.

@@ -37,3 +37,20 @@ fn an_enqueue_notifies_only_while_a_consumer_is_idle() {
     };
     assert_eq!([false, true, false].map(&mut notifications), [0, 1, 0]);
 }
+
+#[test]
+fn to_be_idle_twice_or_not_at_all_puts_no_warning_in_the_log() {
+    let server = pgaq_testkit::Server::builder().start().unwrap();
+    let db = Db::on(&server);
+    let mut a = db.client();
+    a.run("select pgaq.create_queue('q')");
+    let locks = "select count(*) from pg_locks where locktype = 'advisory'";
+    for idle in [false, true, true, false, false] {
+        a.run(&format!(
+            "begin; select pgaq.set_idle('q', {idle}); rollback"
+        ));
+        assert_eq!(a.value::<i64>(locks), i64::from(idle));
+    }
+    a.run("do $$ begin raise warning 'the only one'; end $$");
+    assert_eq!(server.log().matches("WARNING").count(), 1);
+}

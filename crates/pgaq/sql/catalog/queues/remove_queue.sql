@@ -6,7 +6,8 @@ begin
   -- Its dead letters stay, but can never be redriven, so whatever waits for one of them dies.
   perform pgaq_private.fail_dependents(array(
     select parent_id from pgaq_private.dependencies
-    where parent_queue_id = q.id and pgaq_private.is_unprocessed(q.id, parent_id)));
+    where parent_queue_id in (q.id, pgaq_private.unknown_queue())
+      and pgaq_private.is_unprocessed(q.id, parent_id)));
   delete from pgaq_private.queues where id = q.id;
   execute format('drop view %s; drop sequence %s', q.rights, q.deliveries);
 end $$;

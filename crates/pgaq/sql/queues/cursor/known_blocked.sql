@@ -29,9 +29,8 @@ begin
     select jsonb_object_agg(claim.key, claim.value) from jsonb_each(c.keys -> 'blocked') claim
     where not exists (
       select from jsonb_each(claim.value -> 'parents') parents (queue_id, ids)
-      where jsonb_array_length(ids) > (
-        select count(*) from pgaq_private.unprocessed_among(
-          queue_id::int, array(select jsonb_array_elements(ids)::bigint))))));
+      where jsonb_array_length(ids) > cardinality(pgaq_private.unprocessed_among(
+        queue_id::int, array(select jsonb_array_elements(ids)::bigint))))));
   return c;
 end $$;
 

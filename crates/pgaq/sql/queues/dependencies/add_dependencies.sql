@@ -4,6 +4,7 @@ create or replace function pgaq_private.add_dependencies(
 ) returns void language plpgsql as $$
 declare
   homes int[];
+  home record;
 begin
   -- 1. A message can name only earlier ones, so that there are no cycles.
   if (0 < all(parents) and id > all(parents)) is not true then
@@ -26,14 +27,22 @@ begin
     select add_dependencies.id, parent, q.id, pgaq_private.unknown_queue(), txid_current()
     from unnest(parents) parent
     on conflict do nothing;
+    if found then
+      homes := homes || pgaq_private.unknown_queue();
+    end if;
   end if;
 
-  -- 4. The caller needs some right on each parent's queue. open_queue raises the error.
-  perform pgaq_private.open_queue(p.name, 'any')
-  from pgaq_private.queues p where p.id = any(homes) and p.id <> q.id;
+  -- 4. The caller needs some right on each parent's queue, for which open_queue raises the error.
+  for home in select * from pgaq_private.queues p where p.id = any(homes) loop
+    if home.id <> q.id then
+      perform pgaq_private.open_queue(home.name, 'any');
+    end if;
+    if not home.has_dependents then
+      perform pgaq_private.flag_parent_queues(array[home.id]);
+    end if;
+  end loop;
 
-  -- 5. Whoever processes or removes these parents must think of their dependents.
-  perform pgaq_private.flag_parent_queues(homes);
+  -- 5. Whoever removes these parents under an old snapshot must learn of this message.
   perform pgaq_private.announce(parents || array(select -unnest(homes)::bigint));
 end $$;
 

@@ -10,9 +10,7 @@
 -- very transaction could not place counts as unprocessed, since its snapshot cannot tell.
 create or replace function pgaq_private.awaited_parents(ids bigint[])
 returns table (message_id bigint, parent_queue_id int, parent_id bigint, parents_read bigint)
-language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set jit = off
-set plan_cache_mode = force_generic_plan as $$
+language plpgsql stable as $$
 declare
   -- The youngest parent is the likeliest to be unfinished. So it reads that one of each message,
   -- then the youngest 16 of those that are still in doubt, and then all.
@@ -33,7 +31,8 @@ begin
           select * from pgaq_private.dependencies d
           where d.message_id = m.id order by d.parent_id desc limit depth) e
       ), unprocessed (id) as materialized (
-        select pgaq_private.unprocessed_among(p.parent_queue_id, array_agg(distinct p.parent_id))
+        select unnest(
+          pgaq_private.unprocessed_among(p.parent_queue_id, array_agg(distinct p.parent_id)))
         from edges p group by p.parent_queue_id
       )
       select e.message_id, count(*) as parents_read,

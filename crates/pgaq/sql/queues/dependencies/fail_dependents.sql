@@ -11,7 +11,12 @@ end $$;
 create or replace function pgaq_private.refuse_unseen_dependents(subjects bigint[])
 returns void language plpgsql as $$
 begin
-  if not pgaq_private.reads_committed() and pgaq_private.announced_since_snapshot(subjects) then
+  if pgaq_private.reads_committed() then
+    return;
+  elsif 0 > any(subjects) then  -- A parent that has not been placed may lie in any queue.
+    subjects := subjects || -pgaq_private.unknown_queue()::bigint;
+  end if;
+  if pgaq_private.announced_since_snapshot(subjects) then
     raise exception 'a message that is being removed has a dependent that is too new to be seen'
       using errcode = 'serialization_failure', hint = 'Try again in a new transaction.';
   end if;

@@ -27,8 +27,8 @@ begin
     ids := pgaq_private.gated_ids(c);
   end if;
 
-  -- 2. Cut the ids in two at `gap_end`, and shrink each stretch to its first and last live row.
-  --    The last one stays open, for the rows that are yet to come.
+  -- 2. Shrink each stretch to its first and last live row. The last one stays open, for the rows
+  --    that are yet to come.
   select coalesce(range_agg(int8range(first.id, case
       when upper(stretch) = pgaq_private.last_possible_id() then upper(stretch)
       else (
@@ -37,15 +37,12 @@ begin
         order by id desc limit 1)
     end)), '{}')
   into ids
-  from (
-    select unnest(ids * int8multirange(int8range(null, gap_end)))
-    union all
-    select unnest(ids * int8multirange(int8range(gap_end, null)))
-  ) stretches (stretch), lateral (
+  from pgaq_private.stretches_to_shrink(ids, gap_end) stretch, lateral (
     select id from pgaq_store.deliveries
     where track = the_lane and gated and id >= lower(stretch) and id < upper(stretch)
     order by id limit 1) first;
 
+  -- 3. If the open stretch had no row, a new one starts where the next ids will be.
   if upper(ids) < pgaq_private.last_possible_id() then
     ids := ids + int8multirange(int8range(
       greatest(upper(ids), gap_end + margin), pgaq_private.last_possible_id()));

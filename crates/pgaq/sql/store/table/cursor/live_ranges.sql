@@ -34,9 +34,8 @@ begin
         and pgaq_private.is_available(due, expires_at, clock)
       order by pos limit 1) d
     limit 1;
-    -- It stops short of that row, which might otherwise be set aside.
     c := pgaq_store.renew_cursor(
-      the_lane, c, first_available - 1, txid_current_if_assigned() is not null, clock);
+      the_lane, c, first_available, txid_current_if_assigned() is not null, clock);
   end if;
   return c;
 end $$;

@@ -16,7 +16,9 @@ begin
     return c;
   end if;
 
-  c := pgaq_store.trim(the_lane, c, reached + 1, clock);
+  -- The row at `reached` stays in the ranges. If it has a key, to set that aside would cost each
+  -- later take a lookup.
+  c := pgaq_store.trim(the_lane, c, reached, clock);
   perform pgaq_private.keep_cursor(the_lane, c, reached, had_written);
 
   if pgaq_private.cursor_is_from_floor(c.started_at, clock) and clock_timestamp() > clock + slow

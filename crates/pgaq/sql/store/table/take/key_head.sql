@@ -17,7 +17,8 @@ create or replace function pgaq_store.key_head(
       where d.track = the_lane and d.key = the_key collate "C" and d.died_in is null
         and (d.leased_until is null) = turn.unleased and d.id >= lower(ids) and d.id < upper(ids)
         and (pgaq_private.is_leased(d.leased_until, clock) or not (
-          pgaq_private.has_expired(d.expires_at, clock) or pgaq_private.has_lost_parent(d.id)))
+          pgaq_private.has_expired(d.expires_at, clock)
+          or exists (select from pgaq_private.first_lost_parent(d.id))))
       order by d.id limit 1) oldest
     limit 1) head
   limit 1
