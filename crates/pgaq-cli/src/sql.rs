@@ -16,6 +16,9 @@ use serde_json::Value;
 use tokio_postgres::GenericClient;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
+/// A row travels in pieces of this size, because the driver reads several ahead, however large.
+const PIECE_BYTES: usize = 256 * 1024;
+
 /// Queries on a connection or in a transaction.
 pub trait Sql: GenericClient {
     /// Calls `pgaq.FUNCTION` with the fields of `arguments`; a null field keeps its default.
@@ -75,10 +78,21 @@ async fn visit_rows<'a>(
     let parameters: Vec<_> = parameters
         .map(|value| (Literal(literal(value)), Type::UNKNOWN))
         .collect();
-    let query = format!("select coalesce(to_json(result)::text, 'null') from {source} result");
-    let mut rows = pin!(client.query_typed_raw(&query, parameters).await?);
-    while let Some(row) = rows.try_next().await? {
-        visit(row.get(0))?;
+    let query = format!(
+        "select substr(utf8, start, {PIECE_BYTES}), start + {PIECE_BYTES} > length(utf8)
+         from {source} result,
+           lateral (select convert_to(coalesce(to_json(result)::text, 'null'), 'UTF8') offset 0) j (utf8),
+           generate_series(1, length(utf8), {PIECE_BYTES}) start"
+    );
+    let mut pieces = pin!(client.query_typed_raw(&query, parameters).await?);
+    let mut row = Vec::new();
+    while let Some(piece) = pieces.try_next().await? {
+        row.extend_from_slice(piece.get(0));
+        let is_last: bool = piece.get(1);
+        if is_last {
+            visit(str::from_utf8(&row)?)?;
+            row.clear();
+        }
     }
     Ok(())
 }
