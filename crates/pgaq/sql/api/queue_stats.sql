@@ -67,8 +67,6 @@ returns table (
   lane int, ready numeric, waiting numeric, in_flight numeric, dead numeric, processed numeric,
   oldest_ready_at timestamptz, estimated boolean
 ) language plpgsql rows 10000 as $$
-declare
-  running constant xid[] := pgaq_private.running_transactions();
 begin
   return query
     with present as materialized (
@@ -86,7 +84,7 @@ begin
     )
     select w.lane, sum(n.ready), sum(n.waiting), sum(n.in_flight), sum(n.dead), sum(n.processed),
       min(n.oldest_ready_at), bool_or(n.estimated)
-    from wanted w, pgaq_store.count_by_state(w.q, w.number, count_limit, running) n
+    from wanted w, pgaq_store.count_by_state(w.q, w.number, count_limit) n
     group by w.lane;
 end $$;
 

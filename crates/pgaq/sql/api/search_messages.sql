@@ -23,8 +23,7 @@ declare
   in_ring constant boolean := pgaq_private.is_ring(q);
   f constant pgaq_private.search := row(
     id, state, lower(containing), correlation, consumer, reason, error_like,
-    coalesce(after, lower(pgaq_private.all_positions())), max_rows, clock_timestamp() + time_limit,
-    pgaq_private.running_transactions());
+    coalesce(after, lower(pgaq_private.all_positions())), max_rows, clock_timestamp() + time_limit);
 begin
   if state not in ('ready', 'waiting', 'in flight', 'processed', 'dead')
     or (max_rows between 1 and largest_page) is not true

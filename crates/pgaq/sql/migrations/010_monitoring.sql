@@ -17,3 +17,6 @@ create index on pgaq_private.ended_waits (at);
 -- This leads from an exception queue to the queues that name it, however many others there are.
 create index queues_by_exception_queue on pgaq_private.queues (exception_queue_id, table_id)
   where exception_queue_id is not null;
+
+-- A row's mark tells whether it is held, so a search needs no list of open transactions.
+alter type pgaq_private.search drop attribute running;

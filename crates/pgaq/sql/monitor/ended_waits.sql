@@ -31,8 +31,11 @@ end $$;
 create or replace function pgaq_private.as_key_blocker(
   lane int, key text, due timestamptz, enqueued_at timestamptz
 ) returns bigint language sql as $$
-  select case when due is not null and enqueued_at < clock_timestamp() - interval '1 second'
-    then pgaq_private.key_lock(lane, key) end
+  select case
+    when key is not null and due is not null
+      and enqueued_at < clock_timestamp() - interval '1 second'
+    then pgaq_private.key_lock(lane, key)
+  end
 $$;
 
 -- When the last of a message's waits for its key and its parents ended, or null if none is noted.

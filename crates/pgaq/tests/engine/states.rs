@@ -2,6 +2,32 @@
 
 use crate::*;
 
+/// Counts by state, as `messages`, `search_messages`, `queue_stats` and `quick_stats` give them.
+fn states(client: &mut Client) -> Vec<String> {
+    let listed = |rows: &str| {
+        format!(
+            "select concat_ws(' ', count(*) filter (where s = 'ready'), count(*) filter (where s = 'waiting'),
+               count(*) filter (where s in ('in flight', 'leased'))) from ({rows}) listed (s)"
+        )
+    };
+    let counted = |call: &str| {
+        format!(
+            "select concat_ws(' ', ready, waiting, in_flight) from pgaq.{call} where queue = 'q'"
+        )
+    };
+    let views = [
+        listed("select state from pgaq.messages('q')"),
+        listed("select delivery_state from pgaq.search_messages('q', time_limit => '1 min')"),
+        listed(
+            "select delivery_state from unnest('{ready,waiting,in flight}'::text[]) wanted,
+               pgaq.search_messages('q', wanted, time_limit => '1 min')",
+        ),
+        counted("queue_stats('q')"),
+        counted("quick_stats()"),
+    ];
+    views.iter().map(|view| client.value(view)).collect()
+}
+
 /// The fewest buffers that a query touches in three runs.
 fn buffers(client: &mut Client, query: &str) -> i64 {
     let explain = format!("explain (analyze, buffers, format json) {query}");
@@ -21,6 +47,29 @@ fn fill(client: &mut Client, queue: &str, count: i32, arguments: &str) {
 
 const PLAIN: &str = "priority => 0";
 const DELAYED: &str = "delay => '1 hour'";
+
+#[test]
+fn a_held_message_is_in_flight_in_every_view_however_it_is_held() {
+    for hold in [
+        "select pgaq.dequeue('q')",
+        "select pgaq.hold('q')",
+        "savepoint s; select pgaq.dequeue('q')",
+        "savepoint s; select pgaq.dequeue('q'); release s",
+        "do $$ begin perform pgaq.dequeue('q'); exception when others then raise; end $$",
+    ] {
+        let (db, mut a) = queue("");
+        a.run("select pgaq.enqueue_batch('q', '{1,2,3}'), pgaq.lease('q', '1 hour')");
+        a.put_with(4, DELAYED);
+        let mut holder = db.client();
+        // The second time, it has failed once already.
+        for _ in 0..2 {
+            holder.run(&format!("begin; {hold}"));
+            assert_eq!(states(&mut a), ["1 1 2"; 5], "{hold}");
+            holder.run("rollback");
+            assert_eq!(states(&mut a), ["2 1 1"; 5], "{hold}");
+        }
+    }
+}
 
 #[test]
 fn a_message_that_died_for_several_subscribers_is_found_once_for_each() {
@@ -117,6 +166,44 @@ fn other_queues_ids_do_not_inflate_a_count() {
         751
     );
     assert_eq!(a.value::<i64>(dead), 751);
+}
+
+#[test]
+fn waiting_for_a_key_or_a_parent_is_no_stale_backlog() {
+    let (_db, mut a) = queue("");
+    a.run(
+        "select pgaq.create_queue(name, retry_delay => '10 hours')
+         from unnest('{acked,asleep,cancelled,dead,graph,ignored,retried}'::text[]) name;
+         select pgaq.enqueue(name, to_jsonb(n), key => 'k')
+         from unnest('{acked,asleep,cancelled,dead,ignored,retried}'::text[]) name, generate_series(1, 3) n;
+         select pgaq.nack(name, receipt) from unnest('{asleep,cancelled,retried}'::text[]) name, pgaq.lease(name, '1 hour');
+         create table leases as select name, receipt from unnest('{acked,dead}'::text[]) name, pgaq.lease(name, '1 hour');
+         select pgaq.enqueue('graph', '2', depends_on => array[pgaq.enqueue('graph', '1')]);
+         select pg_sleep(1.1)",
+    );
+    a.run("create table times as select clock_timestamp() as before_the_turn");
+    a.run(
+        "select pgaq.ack(name, receipt) from leases where name = 'acked';
+         select pgaq.nack(name, receipt, action => 'give_up') from leases where name = 'dead';
+         select pgaq.cancel('cancelled', id) from pgaq.messages('cancelled', 1);
+         select pgaq.expedite('retried', id) from pgaq.messages('retried', 1)",
+    );
+    a.run("select pgaq.dequeue('retried'), pgaq.dequeue('graph')");
+    let ages = "
+        select queue || case when oldest_ready_at is null then ' none' when oldest_ready_at < before_the_turn then ' old' else ' new' end
+        from pgaq.queue_stats(), times where ready > 0 and queue <> 'default_exceptions'";
+    assert_eq!(
+        a.column::<String>(ages),
+        [
+            "acked new",
+            "asleep none",
+            "cancelled new",
+            "dead new",
+            "graph new",
+            "ignored old",
+            "retried new"
+        ]
+    );
 }
 
 #[test]

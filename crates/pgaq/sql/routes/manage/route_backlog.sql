@@ -11,6 +11,6 @@ begin
   else
     return query
       select (n.ready + n.waiting + n.in_flight)::bigint, n.oldest_ready_at
-      from pgaq_store.count_by_state(opened.q, (opened.c).lane, null, '{}') n;
+      from pgaq_store.count_by_state(opened.q, (opened.c).lane, null) n;
   end if;
 end $$;

@@ -1,7 +1,7 @@
 -- Counts a lane's rows by state: the first `count_limit` exactly, and the rest from samples.
 -- Without a limit all are counted.
 create or replace function pgaq_store.count_by_state(
-  q pgaq_private.queues, the_lane int, count_limit int, running xid[]
+  q pgaq_private.queues, the_lane int, count_limit int
 ) returns pgaq_private.tally language plpgsql as $$
 declare
   total pgaq_private.tally;
@@ -12,7 +12,7 @@ declare
   all_ready boolean := true;
 begin
   -- 1. Count the first rows.
-  total := pgaq_store.tally(q, the_lane, pgaq_private.all_positions(), count_limit, running);
+  total := pgaq_store.tally(q, the_lane, pgaq_private.all_positions(), count_limit);
   total.estimated := false;
   if total.seen is distinct from count_limit then
     return total;
@@ -21,7 +21,7 @@ begin
   -- 2. Estimate the rest.
   rest := numrange(total.last_pos + 1, upper(pgaq_private.all_positions()));
   for sample in select * from pgaq_store.samples(the_lane, null, rest, count_limit) loop
-    part := pgaq_store.tally(q, the_lane, nummultirange(sample.span), null, running);
+    part := pgaq_store.tally(q, the_lane, nummultirange(sample.span), null);
     total.estimated := true;
     ready_in_rest := ready_in_rest + part.ready * sample.weight;
     total.waiting := total.waiting + part.waiting * sample.weight;
@@ -38,7 +38,7 @@ begin
   if the_lane > 0 and not all_ready and ready_in_rest < count_limit
     and (total.ready = 0 or ready_in_rest > 0)
   then
-    part := pgaq_store.seek_ready(q, the_lane, rest, count_limit, running);
+    part := pgaq_store.seek_ready(q, the_lane, rest, count_limit);
     if part.estimated then
       part.ready := greatest(part.ready, ready_in_rest);
     end if;
@@ -51,7 +51,7 @@ begin
 
   -- 4. If every ready row so far stands behind its key, one that does not may lie between samples.
   if total.estimated and total.ready > 0 and total.oldest_ready_at is null then
-    part := pgaq_store.tally(q, the_lane, pgaq_store.next_in_turn(the_lane), null, running);
+    part := pgaq_store.tally(q, the_lane, pgaq_store.next_in_turn(the_lane), null);
     total.oldest_ready_at := part.oldest_ready_at;
   end if;
   return total;
@@ -60,14 +60,14 @@ end $$;
 -- Counts the ready rows `within` some positions, until it has looked closely at `count_limit` rows
 -- and found one. The count is `estimated` if it stopped there, and is then a lower bound.
 create or replace function pgaq_store.seek_ready(
-  q pgaq_private.queues, the_lane int, within numrange, count_limit int, running xid[]
+  q pgaq_private.queues, the_lane int, within numrange, count_limit int
 ) returns pgaq_private.tally language plpgsql as $$
 declare
   ranges nummultirange := pgaq_store.live_ranges(q, the_lane) * nummultirange(within);
   part pgaq_private.tally;
 begin
   loop
-    part := pgaq_store.tally(q, the_lane, ranges, count_limit, running, only_ready => true);
+    part := pgaq_store.tally(q, the_lane, ranges, count_limit, only_ready => true);
     part.estimated := part.seen = count_limit;
     exit when part.ready > 0 or not part.estimated;
     ranges := ranges * nummultirange(numrange(part.last_pos + 1, null));

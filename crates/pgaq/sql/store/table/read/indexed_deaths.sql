@@ -1,6 +1,6 @@
 -- The positions of the first `max_rows` dead rows from position `start` on that an index can find,
--- or of all if that is null. These rows need not be due, so a lane's live ranges may leave them out.
--- Together with those ranges, they cover all the dead that nobody has moved.
+-- or of all if that is null. These rows need not be due, so a lane's live ranges may leave them
+-- out. Together with those ranges, they cover all the dead that nobody has moved.
 create or replace function pgaq_store.indexed_deaths(
   q pgaq_private.queues, the_lane int, start numeric, max_rows int
 ) returns nummultirange language plpgsql as $$

@@ -70,7 +70,7 @@ begin
         -- Seen from the queue that it died in, it is dead, and still comes from its previous hop.
         hit.state := 'dead';
         hit.message.original_queue := d.original_queue;
-      elsif hit.state = 'leased' or (hit.state = 'ready' and d.mark = any(f.running)) then
+      elsif hit.state = 'leased' then
         hit.state := 'in flight';
       end if;
       if hit.state = f.state or (f.state is null and (hit.state <> 'dead' or f.id is not null)) then

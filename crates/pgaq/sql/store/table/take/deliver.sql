@@ -6,14 +6,21 @@ create or replace function pgaq_store.deliver(
 declare
   holder text;
   taken pgaq.message[];
+  blockers bigint[];
 begin
   -- 1. Where removing a row is all that there is to do, one statement does it.
   if r.mode = 'remove' and q.lane is not null and pgaq_private.only_deletes(q) then
     with gone as (
       delete from pgaq_store.deliveries d where ctid = any(tids)
       returning d.pos, pgaq_store.message(d, d.payload, d.bytes, d.headers,
-        pgaq_private.attempt(d.failures, d.delivery, unstored), q.grouped, null) as message)
-    select array(select message from gone order by pos) into taken;
+        pgaq_private.attempt(d.failures, d.delivery, unstored), q.grouped, null) as message,
+        pgaq_private.as_key_blocker(d.lane, d.key, d.due, d.enqueued_at) as blocker)
+    select array(select message from gone order by pos),
+      array(select blocker from gone where blocker is not null)
+    into taken, blockers;
+    if blockers <> '{}' then
+      perform pgaq_private.note_ended_waits(blockers);
+    end if;
     return taken;
   end if;
 
