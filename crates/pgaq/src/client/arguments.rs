@@ -23,6 +23,11 @@ impl Arguments {
         self
     }
 
+    pub fn without(mut self, name: &str) -> Self {
+        self.0.remove(name);
+        self
+    }
+
     pub fn with_some(self, name: &'static str, value: Option<impl Argument>) -> Self {
         match value {
             Some(value) => self.with(name, value),

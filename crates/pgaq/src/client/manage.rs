@@ -112,7 +112,7 @@ impl<T> Queue<T> {
         name: &str,
         subscription: Subscription,
     ) -> Result<()> {
-        let arguments = subscription.0.with("name", name);
+        let arguments = subscription.0.without("if_not_exists").with("name", name);
         self.call_named(db, "alter_subscriber", arguments)
             .await
             .map(drop)

@@ -58,6 +58,14 @@ options! {
 }
 
 setters! {
+    [NewQueue, NewRing, Subscription] {
+        /// If true, one of this name that exists is left just as it is, so the call can run at
+        /// every start of a program. By default that is an error.
+        if_not_exists: bool,
+    }
+}
+
+setters! {
     [NewQueue, NewRing] {
         /// If true, each subscriber gets its own copy of a message. By default there is one consumer,
         /// which needs no name.

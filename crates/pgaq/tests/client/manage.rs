@@ -62,6 +62,9 @@ async fn each_setting_reaches_the_queue() {
     assert!(odd.to_string().contains(r#"a",\b"#), "{odd}");
     let again = queue.create(db, NewQueue::new()).await.unwrap_err();
     assert_eq!(again.kind(), ErrorKind::QueueExists);
+    let declared = NewQueue::new().if_not_exists(true).max_attempts(1);
+    queue.create(db, declared).await.unwrap();
+    assert_eq!(kit.rows(changing).await, ["(9,00:00:01.5,)"]);
     queue.drop(db).await.unwrap();
     assert_eq!(
         queue.purge(db).await.unwrap_err().kind(),
@@ -158,6 +161,8 @@ async fn subscribers_have_their_own_messages_and_dead_letters() {
     assert_eq!(take(&kit, &big).await.len(), 0);
 
     let doubled = Subscription::new().transformation("to_jsonb(payload::int * 2)");
+    let doubled = doubled.if_not_exists(true);
+    queue.subscribe(db, "big", doubled.clone()).await.unwrap();
     queue.alter_subscriber(db, "big", doubled).await.unwrap();
     queue.unsubscribe(db, "all").await.unwrap();
     kit.send([2]).await;
@@ -177,6 +182,9 @@ async fn a_ring_is_created_resized_and_read_again() {
         .max_attempts(2)
         .on_failure("hold");
     ring.create_ring(db, 2, settings).await.unwrap();
+    ring.create_ring(db, 99, NewRing::new().if_not_exists(true))
+        .await
+        .unwrap();
     ring.subscribe(db, "reader", Subscription::new())
         .await
         .unwrap();
