@@ -138,7 +138,7 @@ impl Connection {
         match in_time(self.response_timeout, call).await {
             // The driver says only that the connection is closed.
             Err(error) if error.kind() == ErrorKind::Connection => {
-                Err(self.farewell().unwrap_or(error))
+                Err((self.farewell().filter(Error::is_transient)).unwrap_or(error))
             }
             outcome => outcome,
         }

@@ -8,7 +8,7 @@ use sqlx::pool::PoolConnection;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, Postgres, Transaction};
 
 use super::connection::in_time;
-use super::slots::{self, Consumer};
+use super::slots::{self, Consumer, lost_a_race};
 use super::source::Source;
 use super::transaction::blame_handler;
 use super::{BoxError, Raw, Worker, handler, mode};
@@ -74,26 +74,28 @@ where
             return Ok(None);
         };
         let mut borrowed = Borrowed(Some(connection?));
+        let limit = shared.settings.response_timeout;
         let look = async {
             let connection = borrowed.connection();
-            connection
-                .execute(AssertSqlSafe(source.begin.as_str()))
-                .await?;
-            let taken = source
+            let begin = AssertSqlSafe(source.begin.as_str());
+            connection.execute(begin).await?;
+            (source
                 .queue
-                .take(&mut *connection, Take::Dequeue, Select::first(1));
-            let messages = taken.await?;
-            if messages.is_empty() {
-                connection.execute("commit").await?;
-            }
-            Ok(messages)
+                .take(connection, Take::Dequeue, Select::first(1)))
+            .await
         };
-        let messages = in_time(shared.settings.response_timeout, look).await?;
-        if messages.is_empty() {
-            borrowed.give_back();
-            return Ok(None);
-        }
-        Ok(Some((borrowed, messages)))
+        let (end, outcome) = match in_time(limit, look).await {
+            Ok(messages) if !messages.is_empty() => return Ok(Some((borrowed, messages))),
+            Ok(_) => ("commit", Ok(None)),
+            Err(error) if lost_a_race(&error) => ("rollback", Err(error)),
+            Err(error) => return Err(error),
+        };
+        in_time(limit, async {
+            Ok(borrowed.connection().execute(end).await?)
+        })
+        .await?;
+        borrowed.give_back();
+        outcome
     }
 
     async fn finish(&self, source: &Source, mut open: Borrowed, messages: Vec<Raw>) -> Result<()> {

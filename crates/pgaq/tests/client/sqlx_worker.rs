@@ -61,8 +61,8 @@ async fn each_way_to_fail_is_recorded_and_undone() {
          create table once (n int unique deferrable initially deferred)",
     )
     .await;
-    kit.send(1..=7).await;
-    let (worker, pool) = (kit.worker().timeout(ms(1000)), pool(&kit.db.url(), 1).await);
+    kit.send(1..=8).await;
+    let (worker, pool) = (kit.worker().timeout(ms(2000)), pool(&kit.db.url(), 1).await);
     drain(worker.transactional_sqlx(kit.queue(), pool, |tx, message| {
         Box::pin(async move {
             insert(tx, message.payload).await?;
@@ -77,13 +77,18 @@ async fn each_way_to_fail_is_recorded_and_undone() {
                         .execute("set local statement_timeout = 10; select pg_sleep(600)")
                         .await?
                 }
+                7 => {
+                    tx.execute("set local idle_in_transaction_session_timeout = 10")
+                        .await?;
+                    tokio::time::sleep(ms(500)).await;
+                }
                 _ => {}
             }
             Ok(())
         })
     }))
     .await;
-    assert_eq!(kit.results().await, [7]);
+    assert_eq!(kit.results().await, [8]);
     let causes = [
         "panicked: oops",
         "one of its statements had failed",
@@ -91,6 +96,7 @@ async fn each_way_to_fail_is_recorded_and_undone() {
         "timed out",
         "nested transaction",
         "the setting statement_timeout",
+        "the setting idle_in_transaction_session_timeout",
     ];
     let dead = kit.dead().await;
     assert_eq!(dead.len(), causes.len());
