@@ -12,6 +12,7 @@ mod outages;
 mod payloads;
 mod pubsub;
 mod queues;
+mod quoting;
 mod rights;
 mod states;
 mod upgrade;

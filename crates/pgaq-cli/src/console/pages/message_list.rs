@@ -27,7 +27,7 @@ const REASONS: [&str; 4] = ["max_attempts", "expired", "rejected", "dependency"]
 const SEARCH: &str = "
     select (message).id, delivery_state as state, recipient, attempts, left(last_error, 300) as error, death ->> 'reason' as reason,
       (message).enqueued_at, (message).receipt as position, next::text,
-      coalesce(left((message).payload::text, 300), '\\x' || encode(substr((message).bytes, 1, 150), 'hex')) as preview
+      coalesce(left((message).payload::text, 300), e'\\\\x' || encode(substr((message).bytes, 1, 150), 'hex')) as preview
     from pgaq.search_messages($1, state => $2, consumer => $3, containing => $4, correlation => $5, reason => $6, error_like => $7,
       id => $8, after => $9)";
 

@@ -5,7 +5,7 @@ returns int language plpgsql as $$
 declare
   default_name constant text := case payload_type
     when 'jsonb'::regtype then 'default'
-    else 'default_' || regexp_replace(payload_type::text, '^public\.', '')
+    else 'default_' || regexp_replace(payload_type::text, e'^public\\.', '')
   end;
   t pgaq_private.queue_tables;
 begin

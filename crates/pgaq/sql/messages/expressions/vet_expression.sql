@@ -25,7 +25,7 @@ begin
   compiled := pg_get_expr(parsed.conbin, parsed.conrelid);
   return case kind
     when 'rule' then compiled
-    else substring(compiled from '^\((to_jsonb\(.*\)) IS NULL\)$')
+    else substring(compiled from e'^\\((to_jsonb\\(.*\\)) IS NULL\\)$')
   end;
 end $$;
 
@@ -42,7 +42,7 @@ language sql stable as $$
   union all
   -- Built-in functions, those of operators too, show only in the parse tree.
   select 'function ' || p.oid::regprocedure
-  from pg_constraint c, regexp_matches(c.conbin::text, ':(?:op)?funcid (\d+)', 'g') used
+  from pg_constraint c, regexp_matches(c.conbin::text, e':(?:op)?funcid (\\d+)', 'g') used
     join pg_proc p on p.oid = used[1]::oid
   where c.oid = constraint_id and p.provolatile <> 'i' and p.proname not in (
     'jsonb_build_object', 'jsonb_build_array', 'to_jsonb',

@@ -5,7 +5,7 @@ create or replace function pgaq_oracle.callback_procedure(url text)
 returns regprocedure language plpgsql stable as $$
 declare
   parts constant text[] :=
-    pgaq_oracle.name_parts(substring(url from '(?:[^./?]+\.)?[^./?]+(?=\?|$)'));
+    pgaq_oracle.name_parts(substring(url from e'(?:[^./?]+\\.)?[^./?]+(?=\\?|$)'));
   callback regprocedure;
 begin
   select p.oid into callback

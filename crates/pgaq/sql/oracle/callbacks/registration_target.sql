@@ -9,7 +9,7 @@ begin
   if info.namespace <> dbms_aq.namespace_aq() or info.callback !~* '^plsql://' then
     perform pgaq_oracle.unsupported(info.name, 'an anonymous, e-mail or HTTP registration',
       'Use namespace_aq and a plsql:// callback.');
-  elsif info.callback ~* '\?pr=(?!0$)' then
+  elsif info.callback ~* e'\\?pr=(?!0$)' then
     perform pgaq_oracle.unsupported(info.name, 'a payload presented as XML',
       'Leave ?PR out, and dequeue by descr.msg_id.');
   end if;

@@ -96,7 +96,7 @@ create or replace function pgaq_oracle.checked_sort_list(queue_table text, sort_
 returns text language plpgsql as $$
 declare
   sorting constant text :=
-    coalesce(nullif(upper(regexp_replace(sort_list, '\s', '', 'g')), ''), 'ENQ_TIME');
+    coalesce(nullif(upper(regexp_replace(sort_list, e'\\s', '', 'g')), ''), 'ENQ_TIME');
 begin
   if sorting in ('COMMIT_TIME', 'PRIORITY,COMMIT_TIME') then
     perform pgaq_oracle.unsupported(queue_table, 'sorting by COMMIT_TIME',
@@ -115,7 +115,7 @@ create or replace function pgaq_oracle.tablespace_in(storage_clause text)
 returns text language sql stable as $$
   select spcname::text from pg_catalog.pg_tablespace
   where spcname
-    = pgaq_oracle.fold(substring(storage_clause from '(?i)\mtablespace\s+("[^"]+"|\w+)'))
+    = pgaq_oracle.fold(substring(storage_clause from e'(?i)\\mtablespace\\s+("[^"]+"|\\w+)'))
 $$;
 
 -- Of a table that is recorded already, only the comment changes.

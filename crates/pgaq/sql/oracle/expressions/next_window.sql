@@ -49,11 +49,11 @@ returns table (amount text, unit text, number text, word text, verbatim text)
 language sql immutable as $$
   select match[1], match[2], match[3], lower(match[4]), match[5]
   from regexp_matches(next_time,
-    'interval\s*''([0-9.]+)''\s*(\w+)'  -- an interval's amount and unit,
-      || '|([0-9]*\.?[0-9]+)'           -- a number,
-      || '|(\w+)'                       -- a word,
-      || '|/\*|\*/|--'                  -- the sign of a comment,
-      || '|([-+*/(),]|''\w+'')'         -- an operator or a word in quotes,
-      || '|\S',                         -- or anything else
+    e'interval\\s*''([0-9.]+)''\\s*(\\w+)'  -- an interval's amount and unit,
+      || e'|([0-9]*\\.?[0-9]+)'           -- a number,
+      || e'|(\\w+)'                       -- a word,
+      || e'|/\\*|\\*/|--'                  -- the sign of a comment,
+      || e'|([-+*/(),]|''\\w+'')'         -- an operator or a word in quotes,
+      || e'|\\S',                         -- or anything else
     'gi') match
 $$;

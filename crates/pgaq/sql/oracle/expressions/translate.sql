@@ -50,13 +50,13 @@ returns table (other text, name text, parenthesis text) language sql immutable a
   from regexp_matches(written,
     '('
       || '''(?:[^'']|'''')*'''             -- a string,
-      || '|--[^\n]*'                       -- a comment to the end of the line,
-      || '|/\*(?:[^*]|\*+[^*/])*\*+/'      -- a comment in brackets,
+      || e'|--[^\\n]*'                       -- a comment to the end of the line,
+      || e'|/\\*(?:[^*]|\\*+[^*/])*\\*+/'      -- a comment in brackets,
       || '|[0-9][[:alnum:].]*'             -- a number,
       || '|[^[:alpha:]_"]'                 -- or a character that starts no name;
     || ')|('
-      || pgaq_oracle.identifier_pattern() || '(?:\.' || pgaq_oracle.identifier_pattern() || ')*'
-    || ')(\s*\()?'
+      || pgaq_oracle.identifier_pattern() || e'(?:\\.' || pgaq_oracle.identifier_pattern() || ')*'
+    || e')(\\s*\\()?'
     || '|(")',                             -- a quote that is never closed
     'g') match
 $$;
@@ -64,7 +64,7 @@ $$;
 -- Whether a token that follows a date belongs to days which are added to it, as in sysdate + 1/24.
 create or replace function pgaq_oracle.continues_days(token text, rest text)
 returns boolean language sql immutable as $$
-  select token ~ '^[\s0-9.*/]+$' or (token in ('+', '-') and rest ~ '^[\s(]*[0-9.]')
+  select token ~ e'^[\\s0-9.*/]+$' or (token in ('+', '-') and rest ~ e'^[\\s(]*[0-9.]')
 $$;
 
 -- Translates a name or the start of a call, and says whether it stands for a date. `rest` is the
@@ -75,7 +75,7 @@ create or replace function pgaq_oracle.translate_dotted_name(
 ) language plpgsql stable as $$
 declare
   arithmetic_or_number constant text :=
-    '^\s*([-+*/]|([<>=!]+|(not\s+)?(between|in\s*\())\s*[-0-9.])';
+    e'^\\s*([-+*/]|([<>=!]+|(not\\s+)?(between|in\\s*\\())\\s*[-0-9.])';
   parts text[] := array(
     select match[1] from regexp_matches(name, pgaq_oracle.identifier_pattern(), 'g') match);
 begin
@@ -98,7 +98,7 @@ begin
     piece := pgaq_oracle.translate_name(queue, parts, name);
   end if;
 
-  is_date := piece ~ '::(date|timestamp[a-z ]*)\)$'
+  is_date := piece ~ e'::(date|timestamp[a-z ]*)\\)$'
     or name ~* '^(sysdate|systimestamp|enq_time|enq_timestamp|delay|delay_timestamp)$';
 end $$;
 

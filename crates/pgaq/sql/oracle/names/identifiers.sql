@@ -33,7 +33,7 @@ begin
   if cardinality(parts) = 2 and '' <> all(parts) and translate(written, '"@ ', '') = written then
     return parts;
   end if;
-  parts := regexp_match(btrim(written), '^(?:("[^"]+"|[^".@]+)\.)?("[^"]+"|[^".@]+)$');
+  parts := regexp_match(btrim(written), e'^(?:("[^"]+"|[^".@]+)\\.)?("[^"]+"|[^".@]+)$');
   if parts is null then
     raise exception '"%" is not a name', pgaq_oracle.excerpt(written)
       using errcode = 'AQ006', hint = 'Write name or schema.name, '
@@ -54,7 +54,7 @@ create or replace function pgaq_oracle.native_bare_name(folded text)
 returns text language sql immutable as $$
   select case
     when strpos(folded, '$') = 0 then folded
-    else regexp_replace(folded, '^aq\$_(.+)_e$', '\1_exceptions', 'i')
+    else regexp_replace(folded, e'^aq\\$_(.+)_e$', e'\\1_exceptions', 'i')
   end
 $$;
 

@@ -12,4 +12,4 @@ returns bigint language sql immutable as $$
 $$;
 
 create or replace function pgaq_oracle.msgid_prefix() returns bytea
-immutable return '\x7067617100000000'::bytea;
+immutable return e'\\x7067617100000000'::bytea;

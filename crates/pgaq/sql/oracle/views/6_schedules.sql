@@ -10,7 +10,7 @@ select q.owner as schema,
   to_char(s.start_at, 'HH24:MI:SS') as start_time,
   trim_scale(extract(epoch from s.duration)) as propagation_window,
   -- pgaq_oracle.next_window keeps next_time as it was written, in a comment.
-  coalesce(substring(s.next_window from '^/\* (.*?) \*/'), s.next_window, s.every::text)
+  coalesce(substring(s.next_window from e'^/\\* (.*?) \\*/'), s.next_window, s.every::text)
     as next_time,
   trim_scale(extract(epoch from s.latency)) as latency,
   case when s.enabled then 'N' else 'Y' end as schedule_disabled,

@@ -4,7 +4,7 @@ create or replace function pgaq_private.check_link_url(link text, url text)
 returns void language plpgsql stable as $$
 declare
   max_length constant int := 2000;
-  url_or_keywords constant text := '^(postgres(ql)?://|\s*\w+\s*=)';
+  url_or_keywords constant text := e'^(postgres(ql)?://|\\s*\\w+\\s*=)';
 begin
   if url is null or url !~ url_or_keywords then
     raise exception 'link "%" needs a connection URL', link
@@ -24,9 +24,9 @@ returns boolean language sql immutable as $$
   select
     -- A password may hold any character, so every colon before an @ counts, unless the @ is in a
     -- parameter's value.
-    regexp_replace(url, '\?\w+=.*', '') ~ '^\w+://.*:.*@'
+    regexp_replace(url, e'\\?\\w+=.*', '') ~ e'^\\w+://.*:.*@'
     -- The password itself may look like the start of the parameters.
-    or url ~ '^\w+://[^/@]*:[^/@]*@'
+    or url ~ e'^\\w+://[^/@]*:[^/@]*@'
     -- A parameter has a telling name, or one that is percent-encoded and so could be anything.
-    or url ~* '(^|[?&\s''])[^=&\s/]*(password|secret|%)[^=&\s/]*\s*='
+    or url ~* e'(^|[?&\\s''])[^=&\\s/]*(password|secret|%)[^=&\\s/]*\\s*='
 $$;

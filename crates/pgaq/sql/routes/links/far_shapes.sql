@@ -72,7 +72,7 @@ create or replace function pgaq_private.with_connect_timeout(url text)
 returns text language sql immutable as $$
   select case
     when url ~ 'connect_timeout' then url
-    else url || case when url !~ '^\w+://' then ' ' when url ~ '\?' then '&' else '?' end
+    else url || case when url !~ e'^\\w+://' then ' ' when url ~ e'\\?' then '&' else '?' end
       || 'connect_timeout=10'
   end
 $$;

@@ -13,7 +13,7 @@ begin
     select pg_get_functiondef(oid) from pgaq_private.store_functions(model_prefix)
   loop
     execute regexp_replace(pgaq_private.expand_model(definition, has_alternate),
-      'pgaq_store\.' || model_prefix, 'pgaq_store.' || own_prefix, 'gi');
+      e'pgaq_store\\.' || model_prefix, 'pgaq_store.' || own_prefix, 'gi');
   end loop;
 
   for copy in select oid from pgaq_private.store_functions(own_prefix) loop
@@ -39,7 +39,7 @@ begin
     select regexp_matches(definition, '(-- <each segment>(.*?)-- </each segment>)', 'g')
   loop
     definition := replace(definition, block[1], (
-      select string_agg(regexp_replace(block[2], '(?<=segment = |_)0\M', segment::text, 'g'), ''
+      select string_agg(regexp_replace(block[2], e'(?<=segment = |_)0\\M', segment::text, 'g'), ''
         order by segment)
       from pgaq_private.ring_segments() segment));
   end loop;
