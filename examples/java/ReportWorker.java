@@ -19,6 +19,7 @@ public final class ReportWorker {
         }
         boolean drain = List.of(args).contains("--drain");
         try (Connection db = DriverManager.getConnection(args[0])) {
+            // Under autocommit a dequeue is final: a request whose report failed would be lost.
             db.setAutoCommit(false);
             while (true) {
                 Request request = dequeue(db, drain ? "0" : "5 seconds");

@@ -62,6 +62,8 @@ def main() -> None:
     parser.add_argument("--drain", action="store_true", help="exit when no document is ready")
     args = parser.parse_args()
 
+    # Autocommit suits a lease, which keeps the message until its ack. Do not call pgaq.dequeue
+    # here: under autocommit a dequeue is final, even if the work then fails.
     with psycopg.connect(os.environ.get("DATABASE_URL", ""), autocommit=True) as db:
         while True:
             if job := lease(db, timedelta(seconds=0 if args.drain else 5)):

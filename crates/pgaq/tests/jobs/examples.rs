@@ -68,7 +68,16 @@ fn the_java_worker_writes_each_report_once_and_it_reaches_the_portal() {
         .arg(example("java/ReportWorker.java"));
     succeed(worker.args([&jdbc, "--drain"]));
 
+    // The bad request waits for its retry. Without the delay, it uses up its attempts.
     let mut here = office.client();
+    let states: Vec<String> = here.column("select state from pgaq.messages('report_requests')");
+    assert_eq!(states, ["waiting"]);
+    here.run(
+        "select pgaq.alter_queue('report_requests', retry_delay => '0');
+         select pgaq.expedite('report_requests', id) from pgaq.messages('report_requests')",
+    );
+    succeed(&mut worker);
+
     let reports: Vec<String> =
         here.column("select concat_ws(' ', region, orders, total) from reports order by 1");
     assert_eq!(reports, ["north 2 200.00", "south 1 310.00"]);
