@@ -38,6 +38,7 @@ begin
     union all select pgaq_gate.diagnose_routes()
     union all select pgaq_gate.diagnose_failures()
     union all select pgaq_gate.diagnose_rings()
+    union all select pgaq_gate.diagnose_sequences()
     union all select pgaq_gate.diagnose_queues(max_message_age)
     union all select pgaq_gate.diagnose_rights()
     union all select pgaq_gate.diagnose_payload_types()

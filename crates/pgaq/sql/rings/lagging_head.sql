@@ -24,6 +24,6 @@ begin
     raise exception 'ring "%": its rows were copied without its sequences, so % %',
       r.name, r.head, lag
       using errcode = 'object_not_in_prerequisite_state',
-        hint = 'Copy the value of each sequence in pgaq_private and pgaq_store from the source.';
+        hint = pgaq_private.how_to_copy_sequences();
   end if;
 end $$;

@@ -5,7 +5,7 @@ create or replace function pgaq_private.current_group()
 returns text language sql as $$
   select coalesce(
     nullif(current_setting('pgaq.group', true), ''),
-    set_config('pgaq.group', nextval('pgaq_private.message_ids')::text, true)
+    set_config('pgaq.group', pgaq_private.new_id()::text, true)
   )::bigint::text
 $$;
 

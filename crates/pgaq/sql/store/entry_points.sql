@@ -86,6 +86,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('missing_from', 'reads'),
     ('positions_of', 'reads'),
     ('has_unfinished', 'reads'),
+    ('has_id_past', 'reads'),
     -- route/
     ('peek_route', 'reads'),
     ('clear_lane', 'reads'),

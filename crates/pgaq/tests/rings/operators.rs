@@ -141,3 +141,20 @@ fn clearing_keeps_a_write_that_commits_later() {
     late.run("commit");
     assert_eq!(c.read(9), [3]);
 }
+
+#[test]
+fn declaring_a_ring_again_changes_nothing() {
+    let (_db, mut c) = ring("10, if_not_exists => true");
+    c.write(1..=2);
+    c.run("select pgaq.hold_ring('r'); select pgaq.create_queue('q')");
+    c.run("select pgaq.create_ring('r', 99, if_not_exists => true)");
+    assert_eq!(
+        c.status::<String>("concat_ws(' ', capacity, unread, writing_held)"),
+        "10 2 t"
+    );
+    c.refused("AQ002", "select pgaq.create_ring('r', 10)");
+    c.refused(
+        "AQ002",
+        "select pgaq.create_ring('q', 10, if_not_exists => true)",
+    );
+}

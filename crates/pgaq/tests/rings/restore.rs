@@ -1,6 +1,7 @@
 use std::process::Stdio;
 
 use pgaq_testkit::{Ask, Db, Server};
+use postgres::Client;
 
 use crate::kit::*;
 
@@ -86,4 +87,66 @@ fn a_dump_that_has_yet_to_lock_the_tables_still_finds_its_messages() {
         dump.column::<i32>("select payload::int from pgaq.browse('r', 999)"),
         numbers(1..=50)
     );
+}
+
+/// Sets every sequence back to its start, as logical replication leaves it. Gives the remedy.
+fn forget_sequences(c: &mut Client) -> String {
+    let sequences = "from pg_sequences, format('%I.%I', schemaname, sequencename) name
+        where schemaname in ('pgaq_private', 'pgaq_store') and last_value is not null";
+    let remedy = c.value(&format!(
+        "select string_agg(format('select setval(%L, %s)', name, last_value), ';') {sequences}"
+    ));
+    c.run(&format!(
+        "select setval(name, start_value, false) {sequences}"
+    ));
+    remedy
+}
+
+#[test]
+fn a_copy_without_sequences_is_refused_by_name_and_the_doctor_sees_it() {
+    const BEHIND: &str = "55000";
+    let findings = "select distinct coalesce(queue, 'catalog') from pgaq.doctor()
+        where finding = 'sequence_behind' order by 1";
+    for (read, priority) in [(0, 0), (3, 5)] {
+        let (_db, mut c) = ring("10");
+        c.run(&format!(
+            "select pgaq.create_queue('q'), pgaq.enqueue('q', '1', priority => {priority})"
+        ));
+        c.write(1..=3);
+        c.run(&format!("select pgaq.skip_ring('r', up_to => {read})"));
+        assert!(c.column::<String>(findings).is_empty());
+
+        let remedy = forget_sequences(&mut c);
+        c.run("set statement_timeout = '1min'");
+        for write in [
+            "enqueue('r', '4')",
+            "enqueue('q', '2')",
+            "enqueue_batch('q', '{2,3}')",
+        ] {
+            for _ in 0..2 {
+                let error = c.refused(BEHIND, &format!("select pgaq.{write}"));
+                assert!(error.message().contains("sequence"), "{error}");
+            }
+        }
+        c.refused(BEHIND, "select pgaq.dequeue('r')");
+        assert_eq!(c.column::<String>(findings), ["catalog", "q", "r"]);
+        assert_eq!(
+            c.column::<String>("select ring from pgaq.check_rings()"),
+            ["r"]
+        );
+
+        c.run(&remedy);
+        assert!(c.column::<String>(findings).is_empty());
+        c.write(4..=4);
+        assert_eq!(c.read(9), numbers(read + 1..=4));
+    }
+}
+
+#[test]
+fn a_ring_refuses_a_write_when_only_its_own_sequences_are_behind() {
+    let (_db, mut c) = ring("100");
+    c.cycle(1..=600);
+    c.run("select setval(head, 100), setval(allowance, 100) from pgaq_private.rings");
+    c.refused("55000", "select pgaq.enqueue('r', '0')");
+    c.refused("55000", "select pgaq.enqueue_batch('r', '{1,2}')");
 }

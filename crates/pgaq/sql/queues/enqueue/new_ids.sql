@@ -3,7 +3,7 @@ create or replace function pgaq_private.new_ids(count int) returns bigint[]
 language plpgsql as $$
 begin
   if count = 1 then
-    return array[nextval('pgaq_private.message_ids')];
+    return array[pgaq_private.new_id()];
   end if;
-  return array(select nextval('pgaq_private.message_ids') from generate_series(1, count));
+  return array(select pgaq_private.new_id() from generate_series(1, count));
 end $$;

@@ -46,7 +46,8 @@ begin
 
     -- 3. Lock the reader only now, so that a read that finds nothing keeps nobody out.
     if place = reader.unread then
-      if not reader.unread @> (head + 1) then
+      -- A head that was never set, or that the reader is past, may have been left out of a copy.
+      if not reader.unread @> (head + 1) or pg_sequence_last_value(r.allowance) is null then
         perform pgaq_private.require_head_not_behind(r);
       end if;
       return null;

@@ -65,3 +65,10 @@ begin
 exception when sqlstate 'AQ299' then
   return positions;
 end $$;
+
+-- On the short way in, racing writers can take positions that do not fit yet. In a ring this small,
+-- those who would then wait must come this way instead.
+create or replace function pgaq_private.is_small_ring(capacity bigint)
+returns boolean language sql immutable as $$
+  select capacity <= 1000
+$$;

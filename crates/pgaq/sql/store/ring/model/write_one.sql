@@ -6,9 +6,6 @@ create or replace function pgaq_store.rN_write_one(
 ) returns bigint language plpgsql as $$
 #variable_conflict use_variable
 declare
-  -- Racing writers can take positions here that do not fit yet. In a ring this small, those who
-  -- would wait must not; see pgaq_private.claim_ring_positions.
-  small_capacity constant int := 1000;
   segment_size bigint;
   head_sequence regclass;
   allowance bigint;
@@ -27,7 +24,7 @@ begin
   from pgaq_private.rings r
   where r.id = ring_id
     and pgaq_private.ring_bytes(payload, bytes, headers, correlation) <= r.max_message_bytes
-    and (wait is null or r.capacity > small_capacity);
+    and (wait is null or not pgaq_private.is_small_ring(r.capacity));
 
   -- 2. Take a position, if one is known to fit. Another writer may take the last such one first.
   pos := case
@@ -43,7 +40,7 @@ begin
   end if;
 
   -- 3. Insert. A null segment is one that is closed, and then the spill table must do.
-  id := coalesce(id, nextval('pgaq_private.message_ids'));
+  id := coalesce(id, pgaq_private.new_id());
   segment := case
     when pgaq_private.ring_segment_is_open(ring_id, pgaq_private.ring_segment(segment_size, pos))
     then pgaq_private.ring_segment(segment_size, pos)

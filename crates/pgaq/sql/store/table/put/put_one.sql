@@ -6,7 +6,7 @@ create or replace function pgaq_store.put_one(
   priority int, sort_priority int, correlation text, headers jsonb
 ) returns bigint language plpgsql as $$
 declare
-  id constant bigint := nextval('pgaq_private.message_ids');
+  id constant bigint := pgaq_private.new_id();
 begin
   insert into pgaq_store.deliveries (
     lane, track, id, delivery, enqueued_at, priority, pos, payload, bytes, headers, correlation)
