@@ -19,9 +19,9 @@ declare
 begin
   -- 1. The fast path, for a message with none of the rarer properties.
   id := case
-    when payload is not null and (delay, expiration, recipients, key, dedup_key, depends_on,
-      source, source_seq, nullif(wait, '0')) is null
-    then pgaq_gate.enqueue_plain(queue, payload, priority, correlation, headers)
+    when 0 = num_nonnulls(
+      delay, expiration, recipients, key, dedup_key, depends_on, source, source_seq)
+    then pgaq_gate.enqueue_plain(queue, payload, priority, correlation, headers, wait)
   end;
   if id is not null then
     return id;
@@ -65,38 +65,57 @@ $doc$;
 -- consumer and is ordered by priority, and a started ring of jsonb; the generated columns plain_in
 -- and plain_ring say which. For anything else, a missing right included, it gives null.
 --
--- PL/pgSQL sets each statement up afresh in each transaction, so the commonest message meets few.
+-- PL/pgSQL sets each expression up afresh in each transaction, at some 400 instructions for each
+-- of its terms. So the commonest message meets few, and all else is left for after step 2.
 create or replace function pgaq_gate.enqueue_plain(
-  queue text, payload jsonb, priority int, correlation text, headers jsonb,
+  queue text, payload jsonb, priority int, correlation text, headers jsonb, wait interval,
   caller pgaq_definer.caller default current_user
 ) returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
+  queue_id int;
   table_id int;
   lane int;
   deliveries regclass;
   ring_id int;
-  woken boolean;
+  has_idle_consumer boolean;
+  -- These two are for pgaq_store.put_one too.
+  bytes bytea;
+  first_position numeric;
 begin
-  -- 1. Find the queue, and wake an idle consumer. That takes effect only at the commit.
-  select q.table_id, q.plain_in, q.deliveries, q.plain_ring, pgaq_private.wake(q.id)
-  into table_id, lane, deliveries, ring_id, woken
+  -- 1. Find the queue.
+  select q.id, q.table_id, q.plain_in, q.deliveries, q.plain_ring, 0::numeric,
+    pgaq_private.has_idle_consumer(q.id)
+  into queue_id, table_id, lane, deliveries, ring_id, first_position, has_idle_consumer
   from pgaq_private.queues q
   where q.name = queue and pgaq_private.is_surely_current(q.xmax)
     and pgaq_private.role_may(caller, q.rights, 'enqueue');
 
-  -- 2. Check what could be past a limit.
-  if not pgaq_private.is_small(payload) or correlation is not null or headers is not null then
-    if found then
-      perform pgaq_private.check_content(queue, payload, null, correlation, headers);
-    end if;
+  -- 2. The commonest message needs none of the steps below. A call would cost it 7%, so the
+  -- installer pastes the body of pgaq_store.put_one in here, which returns.
+  if pgaq_private.is_default_table(table_id) and lane is not null and priority = 0
+    and (correlation, headers) is null and pgaq_private.is_small(payload) and not has_idle_consumer
+  then
+    -- <inline put_one>
   end if;
 
-  -- 3. Store the message.
-  if lane is not null then
-    return pgaq_store.put_one(table_id, lane, deliveries, payload, null,
-      coalesce(priority, 0), coalesce(priority, 0), correlation, headers);
-  elsif ring_id is not null then
-    return pgaq_private.ring_put_one(ring_id, payload, coalesce(priority, 0), correlation, headers);
+  -- 3. Leave what is unusual to the general path, and check what could be past a limit.
+  if coalesce(lane, ring_id) is null or payload is null then
+    return null;
+  elsif not pgaq_private.is_small(payload) or correlation is not null or headers is not null then
+    perform pgaq_private.check_content(queue, payload, null, correlation, headers);
   end if;
-  return null;
+
+  -- 4. Store the message. The wake-up takes effect only at the commit.
+  if has_idle_consumer then
+    perform pgaq_private.notify(queue_id);
+  end if;
+  if lane is not null then
+    priority := coalesce(priority, 0);
+    first_position := pgaq_private.position(priority, 0);
+    return pgaq_store.put_one(
+      table_id, lane, deliveries, payload, bytes, priority, first_position, correlation, headers);
+  elsif wait <> interval '0' then
+    return null;
+  end if;
+  return pgaq_private.ring_put_one(ring_id, payload, coalesce(priority, 0), correlation, headers);
 end $$;

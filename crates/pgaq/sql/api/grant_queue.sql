@@ -7,7 +7,7 @@ begin
   -- Two GRANTs on one object at once fail, and each rewrites catalog rows even if it gives nothing
   -- new. So callers take turns, and grant only what is missing.
   perform pgaq_private.lock_catalog();
-  if not pgaq_private.is_granted(q, grantee, privilege) then
+  if pgaq_private.is_granted(q, grantee, privilege) is not true then
     execute format(
       'grant %s on %s to %s', pgaq_private.table_privilege_for(privilege), q.rights, grantee);
   end if;

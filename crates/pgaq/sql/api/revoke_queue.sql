@@ -5,7 +5,7 @@ declare
   grantee constant regrole := pgaq_private.grantee_named(q, role, privilege);
 begin
   perform pgaq_private.lock_catalog();
-  if pgaq_private.is_granted(q, grantee, privilege) then
+  if pgaq_private.is_granted(q, grantee, privilege) is not false then
     execute format(
       'revoke %s on %s from %s', pgaq_private.table_privilege_for(privilege), q.rights, grantee);
   end if;

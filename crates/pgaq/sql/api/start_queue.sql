@@ -10,7 +10,8 @@ begin
   update pgaq_private.queues
   set enqueue_enabled = enqueue_enabled or starts_enqueue,
     dequeue_enabled = dequeue_enabled or starts_dequeue
-  where id = q.id;
+  where id = q.id
+    and (starts_enqueue and not enqueue_enabled or starts_dequeue and not dequeue_enabled);
   perform pgaq_private.wake(q.id);
 end $$;
 

@@ -7,7 +7,7 @@ begin
   update pgaq_private.queues
   set enqueue_enabled = enqueue_enabled and enqueue is not true,
     dequeue_enabled = dequeue_enabled and dequeue is not true
-  where id = q.id;
+  where id = q.id and (enqueue and enqueue_enabled or dequeue and dequeue_enabled);
 end $$;
 
 comment on function pgaq.stop_queue is $doc$

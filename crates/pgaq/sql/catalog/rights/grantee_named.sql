@@ -15,11 +15,13 @@ begin
 end $$;
 
 -- Whether this very role was given the right, rather than some role of which it is a member.
+-- Null if this transaction's snapshot is too old to tell.
 create or replace function pgaq_private.is_granted(
   q pgaq_private.queues, role regrole, privilege text
 ) returns boolean language sql stable as $$
   select exists (
-    select from pg_class c, aclexplode(c.relacl) given
-    where c.oid = q.rights and given.grantee = role
+    select from aclexplode(c.relacl) given
+    where given.grantee = role
       and given.privilege_type = upper(pgaq_private.table_privilege_for(privilege)))
+  from pg_class c where c.oid = q.rights and pgaq_private.is_surely_current(c.xmax)
 $$;

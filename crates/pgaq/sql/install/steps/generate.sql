@@ -2,6 +2,7 @@
 create function pgaq_private.installer_generate(with_copies boolean) returns void
 language plpgsql as $$
 begin
+  perform pgaq_private.installer_inline_models();
   perform pgaq_private.installer_split_definers();
   perform pgaq_private.ensure_default_table();
 
@@ -11,4 +12,24 @@ begin
   end if;
   perform pgaq_private.generate_entry_points('t');
   perform pgaq_private.generate_entry_points('r');
+end $$;
+
+-- Replaces each comment `<inline NAME>` in a function of pgaq_gate by the body of the default
+-- table's pgaq_store.NAME, which saves a fast path the call. The function must have a variable for
+-- each parameter, and returns what that body returns.
+create function pgaq_private.installer_inline_models() returns void
+language plpgsql as $$
+declare
+  definition text;
+begin
+  for definition in
+    select replace(pg_get_functiondef(gate.oid), marker, model.prosrc || ';')
+    from pgaq_private.store_functions('t1_') listed
+      join pg_proc model on model.oid = listed.oid
+      cross join format('-- <inline %s>', listed.name) marker
+      join pg_proc gate on strpos(gate.prosrc, marker) > 0
+    where gate.pronamespace = 'pgaq_gate'::regnamespace
+  loop
+    execute definition;
+  end loop;
 end $$;

@@ -7,7 +7,10 @@ declare
   target record;
 begin
   -- The wake-up shares this statement, to save one. It is sent only if the transaction commits.
-  select q.table_id, q.lane, q.deliveries, q.by_priority, pgaq_private.wake(q.id) into target
+  select q.table_id, q.lane, q.deliveries,
+    pgaq_private.position(priority * q.by_priority::int, 0) as first_position,
+    pgaq_private.wake(q.id)
+  into target
   from pgaq_private.queues q
   where q.name = queue and q.kind = 'queue' and q.lane is not null and q.enqueue_enabled
     and not q.grouped and q.payload_type = type
@@ -27,5 +30,5 @@ begin
     perform pgaq_private.check_content(queue, payload, bytes, correlation, null);
   end if;
   return pgaq_store.put_one(target.table_id, target.lane, target.deliveries, payload, bytes,
-    priority, case when target.by_priority then priority else 0 end, correlation, null);
+    priority, target.first_position, correlation, null);
 end $$;
