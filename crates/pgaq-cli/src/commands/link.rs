@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
+use super::declare::Declare;
 use crate::context::Context;
 use crate::output::{counted, note};
 use crate::sql::Sql;
@@ -11,7 +12,7 @@ use crate::sql::Sql;
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Create a link
-    Create(Link),
+    Create(Declare<Link>),
     /// Point a link at the same database under another URL
     Alter(Link),
     /// Connect through a link, as a daemon on this machine would
@@ -38,14 +39,14 @@ pub struct Link {
 
 impl Command {
     pub async fn run(self, cx: &Context) -> Result<()> {
-        if let Self::Create(link) | Self::Alter(link) = &self {
+        if let Self::Create(Declare { it: link, .. }) | Self::Alter(link) = &self {
             link.check()?;
         }
         let client = cx.connect().await?;
         match self {
             Self::Create(link) => {
                 client.call("create_link", &link).await?;
-                note(format_args!("Created link \"{}\".", link.name));
+                note(link.sentence(format_args!("Created link \"{}\"", link.it.name)));
             }
             Self::Alter(link) => {
                 client.call("alter_link", &link).await?;

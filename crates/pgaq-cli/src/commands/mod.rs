@@ -4,6 +4,7 @@ mod cancel;
 mod confirm;
 mod convert;
 mod dead;
+mod declare;
 mod install;
 mod link;
 mod local;

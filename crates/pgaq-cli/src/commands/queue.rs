@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tokio_postgres::Client;
 
 use super::confirm::Confirmation;
+use super::declare::Declare;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::{Rows, Sql};
@@ -25,7 +26,7 @@ const COUNTS: &[&str] = &[
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Create a queue, started
-    Create(Create),
+    Create(Declare<Create>),
     /// Change a queue's settings
     Alter(Alter),
     /// List queues and rings, with their counts
@@ -177,7 +178,7 @@ impl Command {
             Self::Create(queue) => (
                 "create_queue",
                 json!(queue),
-                format!("Created queue \"{}\".", queue.name),
+                queue.sentence(format_args!("Created queue \"{}\"", queue.it.name)),
             ),
             Self::Alter(queue) => (
                 "alter_queue",

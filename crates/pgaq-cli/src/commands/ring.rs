@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::confirm::Confirmation;
+use super::declare::Declare;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::{Rows, Sql};
@@ -13,7 +14,7 @@ use crate::sql::{Rows, Sql};
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Create a ring
-    Create(Create),
+    Create(Declare<Create>),
     /// Change a ring's own settings; `queue alter` has the others
     Alter(Settings),
     /// Show each reader's positions, and how full the ring is
@@ -197,7 +198,7 @@ impl Command {
         match self {
             Self::Create(ring) => {
                 client.call("create_ring", &ring).await?;
-                note(format_args!("Created ring \"{}\".", ring.settings.name));
+                note(ring.sentence(format_args!("Created ring \"{}\"", ring.it.settings.name)));
             }
             Self::Alter(settings) => {
                 client.call("alter_ring", &settings).await?;

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tokio_postgres::Client;
 
 use super::confirm::Confirmation;
+use super::declare::Declare;
 use crate::context::Context;
 use crate::output::note;
 use crate::sql::Sql;
@@ -13,7 +14,7 @@ use crate::sql::Sql;
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Add a subscriber, which gets every later message
-    Add(Subscription),
+    Add(Declare<Subscription>),
     /// Change a subscriber's rule or transformation; an empty one removes it
     Alter(Subscription),
     /// List subscribers
@@ -62,10 +63,8 @@ impl Command {
         match self {
             Self::Add(subscription) => {
                 client.call("subscribe", &subscription).await?;
-                note(format_args!(
-                    "Subscribed \"{}\" to \"{}\".",
-                    subscription.name, subscription.queue
-                ));
+                let Subscription { name, queue, .. } = &subscription.it;
+                note(subscription.sentence(format_args!("Subscribed \"{name}\" to \"{queue}\"")));
             }
             Self::Alter(Subscription {
                 queue,

@@ -8,6 +8,7 @@ mod kit;
 mod local;
 mod queues;
 mod receive;
+mod rights;
 mod send;
 mod storm;
 mod work;

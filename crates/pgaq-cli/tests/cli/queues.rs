@@ -266,3 +266,22 @@ fn a_cron_step_that_is_longer_than_its_range_gets_a_warning() {
     assert!(add("*/90 * * * *").contains("matches only minute 0"));
     assert!(!add("*/60 */24 * * *").contains("matches only"));
 }
+
+#[test]
+fn creating_again_fails_unless_it_is_allowed() {
+    let db = Db::new();
+    for command in [
+        "queue create q --multiple-consumers",
+        "ring create r --capacity 10",
+        "subscriber add q s",
+        "link create far dbname=far",
+        "route create q in --link far",
+        "route schedule create q --link far",
+    ] {
+        let plain: Vec<&str> = command.split(' ').collect();
+        let repeatable = [&plain[..], &["--if-not-exists"]].concat();
+        pgaq(&db, &repeatable).ok();
+        pgaq(&db, &repeatable).ok();
+        pgaq(&db, &plain).fails(&["already"]);
+    }
+}

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tokio_postgres::Client;
 
 use super::confirm::Confirmation;
+use super::declare::Declare;
 use super::subscriber::require_queue;
 use crate::context::Context;
 use crate::output::note;
@@ -20,7 +21,7 @@ use crate::sql::{Rows, Sql};
 pub enum Command {
     /// Make a route, which forwards every later message while `pgaq run` runs
     #[command(alias = "add")]
-    Create(NewRoute),
+    Create(Declare<NewRoute>),
     /// List routes, with their state and backlog
     List {
         /// Only those of this queue
@@ -91,7 +92,8 @@ impl Command {
         match self {
             Self::Create(new) => {
                 let name: String = client.call("propagate", &new).await?.one()?;
-                let words = format!("Created route \"{name}\" of \"{}\".", new.route.queue);
+                let queue = &new.it.route.queue;
+                let words = new.sentence(format_args!("Created route \"{name}\" of \"{queue}\""));
                 cx.output.outcome(words, json!({ "name": name }))?;
             }
             Self::List { queue } => {

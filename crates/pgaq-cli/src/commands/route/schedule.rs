@@ -6,6 +6,7 @@ use serde_json::json;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
+use crate::commands::declare::Declare;
 use crate::commands::subscriber::require_queue;
 use crate::context::Context;
 use crate::output::note;
@@ -15,7 +16,7 @@ use crate::sql::Sql;
 pub enum Command {
     /// Make a schedule for one route, or for every route of a queue behind one link
     #[command(alias = "add")]
-    Create(Schedule),
+    Create(Declare<Schedule>),
     /// Change the settings given; an empty one goes back to its default
     Alter(Schedule),
     /// Let a schedule's routes run again
@@ -106,7 +107,11 @@ impl Schedule {
 impl Command {
     pub async fn run(self, cx: &Context, client: &Client) -> Result<()> {
         let (function, arguments, done) = match self {
-            Self::Create(it) => ("schedule_propagation", json!(it), "Created"),
+            Self::Create(it) => {
+                client.call("schedule_propagation", &it).await?;
+                note(it.sentence("Created the schedule"));
+                return Ok(());
+            }
             Self::Alter(it) => (
                 "alter_propagation_schedule",
                 json!(it.with_the_rest(client).await?),
