@@ -32,7 +32,7 @@ returns int language sql immutable as $$
     -- Notes that count nothing must leave room for those that do.
     when 'blank_notes_of_a_lane' then 4
     -- Two notes become one only after each of their rows has been checked.
-    when 'rows_to_merge' then 256
+    when 'span_to_merge' then 256
     -- A take that passes over more failed rows than this is in an outage, and will probably roll
     -- back itself.
     when 'few_rows' then 8

@@ -24,6 +24,8 @@ declare
   note pgaq_private.note;
   unneeded pgaq_private.note[];
   has_changed boolean := false;
+  -- A transaction that has removed rows cannot see all that lie between two notes.
+  may_merge constant boolean := txid_current_if_assigned() is null;
 begin
   for probe in select * from pgaq_store.probe_notes(q, notes) loop
     note := probe.note;
@@ -32,7 +34,7 @@ begin
     elsif not probe.is_held and not note.is_over and pgaq_private.end_matters(q, note.attempts) then
       note.is_over := true;
       note.at := clock_timestamp();
-      has_changed := pgaq_private.replace_notes(array[probe.note], note) or has_changed;
+      has_changed := pgaq_private.end_note(q, notes, probe.note, note, may_merge) or has_changed;
     end if;
   end loop;
 
@@ -41,6 +43,35 @@ begin
     return true;
   end if;
   return has_changed;
+end $$;
+
+-- Replaces a note by one that is over. If its rows are dead now, it takes in its neighbours on dead
+-- rows, so that a run of messages that die one by one does not use up the lane's notes.
+create or replace function pgaq_private.end_note(
+  q pgaq_private.queues, notes pgaq_private.note[], was pgaq_private.note, ended pgaq_private.note,
+  may_merge boolean
+) returns boolean language plpgsql as $$
+declare
+  replaced pgaq_private.note[] := array[was];
+  other pgaq_private.note;
+  merged pgaq_private.note := ended;
+  wider pgaq_private.note;
+begin
+  for other in
+    select * from unnest(notes) o
+    where may_merge and ended.attempts >= q.max_attempts and o.is_over and o.attempts = was.attempts
+    order by abs(o.last_pos - was.first_pos) limit 2
+  loop
+    wider := pgaq_private.joined_note(merged, other, pgaq_private.unfinished_transactions());
+    if wider.last_pos - wider.first_pos < pgaq_private.attempts_limit('span_to_merge')
+      and pgaq_store.has_only_rows_of(q, wider, merged, other)
+    then
+      merged := wider;
+      replaced := replaced || other;
+    end if;
+  end loop;
+  return pgaq_private.replace_notes(replaced, merged)
+    or pgaq_private.replace_notes(array[was], ended);
 end $$;
 
 -- Whether anything depends on when this attempt failed: a retry delay, or the message's death.

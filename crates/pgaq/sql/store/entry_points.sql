@@ -58,6 +58,7 @@ returns table (name text, planner text) language sql immutable as $$
     -- failures/
     ('count_unstored_failures', 'reads'),
     ('excuse_failed_take', 'reads'),
+    ('has_only_rows_of', 'reads'),
     ('likely_failures', 'reads'),
     ('probe_notes', 'reads'),
     ('store_failures', 'reads'),

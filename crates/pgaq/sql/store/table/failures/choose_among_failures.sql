@@ -2,8 +2,8 @@
 -- attempts noted. `got` is what the take has locked already, if anything, and `skip` what its
 -- transaction holds from earlier takes. See apply_failures for `unstored`.
 create or replace function pgaq_store.choose_among_failures(
-  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, got pgaq_private.locked,
-  skip tid[], out tids tid[], out unstored jsonb
+  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor,
+  n pgaq_private.lane_notes, got pgaq_private.locked, skip tid[], out tids tid[], out unstored jsonb
 ) language plpgsql as $$
 declare
   -- A round is repeated for rows that it could not foresee. That must end, even in an outage.
@@ -11,7 +11,6 @@ declare
   is_selective constant boolean := r.only_id is not null or r.pattern is not null;
   few constant int := pgaq_private.attempts_limit('few_rows');
   may_notice boolean := got.tids is null;
-  n pgaq_private.lane_notes;
   ranges nummultirange;
   look pgaq_private.look;
   verdict record;
@@ -19,8 +18,7 @@ begin
   for round in 1..most_rounds loop
     if got.tids is null then
       -- 1. Find the failed rows that must be passed over.
-      n := pgaq_private.notes_of(r.lane);
-      if r.me is null and round = 1 and pgaq_store.merge_notes_on_dead(q, r.lane, n.notes) then
+      if round > 1 then
         n := pgaq_private.notes_of(r.lane);
       end if;
       ranges := pgaq_store.ranges_to_search(q, r.lane, c, r.only_id, r.pattern, r.clock);
@@ -59,14 +57,18 @@ begin
     got := null;
   end loop;
 
-  -- 5. Move the cursor, but not past a failed row: that would mean reading them all.
-  if not is_selective then
+  -- 5. Move the cursor, but not past a failed row: that would mean reading them all. In an outage
+  -- a take that delivers would only roll it back.
+  if not is_selective and (look.passed_rows > few and tids is not null) is not true then
     perform pgaq_store.renew_cursor_before(r, c, least(got.reached, lower(look.passed)));
   end if;
 
   -- 6. In an outage, store more failures.
   if look.passed_rows > few and not (r.will_wait and tids is null) then
-    perform pgaq_store.store_outage(q, r.lane,
+    if tids is null then
+      n := pgaq_private.notes_of(r.lane);  -- The look may have moved the bookmark.
+    end if;
+    perform pgaq_store.store_outage(q, r.lane, n,
       ranges * pgaq_private.from_to(lower(look.passed), null), tids is not null, r.clock);
   end if;
 end $$;

@@ -1,5 +1,5 @@
 -- Where failed and dead rows are likely to lie, found without reading the lane: among its first
--- rows, wherever there is a note, and wherever a message has expired.
+-- rows that nobody holds, wherever there is a note, and wherever a message has expired.
 create or replace function pgaq_store.likely_failures(
   q pgaq_private.queues, the_lane int, live nummultirange
 ) returns nummultirange language plpgsql as $$
@@ -16,7 +16,9 @@ begin
           select pos,
             pgaq_private.is_marked(xmax) or failures >= q.max_attempts or gated as is_likely
           from pgaq_store.deliveries
-          where lane = the_lane and pos >= lower(r) and pos < upper(r) order by pos limit most) d
+          where lane = the_lane and pos >= lower(r) and pos < upper(r)
+            and not pgaq_private.is_held(xmax)
+          order by pos limit most) d
         limit most) first_rows
       where is_likely
       union all

@@ -9,35 +9,44 @@ create or replace function pgaq_store.pass_over_failures(
   wanted int, pattern text, is_selective boolean, may_notice boolean, clock timestamptz
 ) returns pgaq_private.look language plpgsql as $$
 declare
-  head pgaq_private.look :=
-    pgaq_store.look_ahead(q, the_lane, ranges, n, wanted, pattern, may_notice, clock);
+  few constant int := pgaq_private.attempts_limit('few_rows');
+  -- A note on many dead rows is passed at once, without reading them.
+  dead constant nummultirange := ranges * (
+    select coalesce(range_agg(numrange(d.first_pos, d.last_pos + 1)), '{}') from unnest(n.notes) d
+    where d.is_over and d.attempts >= q.max_attempts and d.last_pos - d.first_pos >= 2 * few);
+  head pgaq_private.look;
   next_pos numeric;
   beyond pgaq_private.look;
 begin
   -- 1. With few failed rows in the way, dequeue order is exact.
-  if head.stopped_at is null then
-    if is_selective then
-      null;
-    elsif head.passed_rows > pgaq_private.attempts_limit('few_rows') then
-      if (n.bookmark).slot is null then
-        perform pgaq_private.move_bookmark(null, the_lane, upper(head.passed));
-      end if;
-    elsif (n.bookmark).slot is not null and not pgaq_private.has_removed_failed_rows(the_lane) then
-      perform pgaq_private.replace_notes(array[n.bookmark], null);
+  ranges := ranges - dead;
+  head := pgaq_store.look_ahead(q, the_lane, ranges, n, wanted, pattern, may_notice, clock);
+  if not isempty(dead) then
+    head.passed := head.passed + dead;
+    head.passed_rows := head.passed_rows + 2 * few;
+  end if;
+
+  -- 2. Behind many, go on from the next row that can be delivered.
+  if head.stopped_at is not null then
+    next_pos := pgaq_store.skip_failed_rows(q, the_lane,
+      ranges * pgaq_private.from_to(head.stopped_at, null), n, pattern, is_selective, clock);
+    if next_pos is not null then
+      beyond := pgaq_store.look_ahead(q, the_lane, ranges * pgaq_private.from_to(next_pos, null),
+        n, wanted - head.found_rows, pattern, may_notice, clock);
+      head.ranges := head.ranges + beyond.ranges;
     end if;
     return head;
   end if;
 
-  -- 2. Behind many, go on from the next row that can be delivered. A note on dead rows is passed
-  -- at once, however many they are.
-  select ranges - coalesce(range_agg(numrange(d.first_pos, d.last_pos + 1)), '{}') into ranges
-  from unnest(n.notes) d where d.attempts >= q.max_attempts;
-  next_pos := pgaq_store.skip_failed_rows(q, the_lane,
-    ranges * pgaq_private.from_to(head.stopped_at, null), n, pattern, is_selective, clock);
-  if next_pos is not null then
-    beyond := pgaq_store.look_ahead(q, the_lane, ranges * pgaq_private.from_to(next_pos, null), n,
-      wanted - head.found_rows, pattern, may_notice, clock);
-    head.ranges := head.ranges + beyond.ranges;
+  -- 3. A lane has a bookmark for as long as its outage lasts.
+  if is_selective then
+    return head;
+  elsif head.passed_rows > few and (n.bookmark).slot is null then
+    perform pgaq_private.move_bookmark(null, the_lane, upper(head.passed));
+  elsif head.passed_rows <= few and (n.bookmark).slot is not null
+    and not pgaq_private.has_removed_failed_rows(the_lane)
+  then
+    perform pgaq_private.replace_notes(array[n.bookmark], null);
   end if;
   return head;
 end $$;

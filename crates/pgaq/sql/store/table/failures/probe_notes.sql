@@ -14,35 +14,14 @@ begin
       order by s.pos limit 1) d on true;
 end $$;
 
--- Joins two neighbouring notes on dead rows, so that a run of messages that die one by one does
--- not use up the lane's notes. It says whether it did. The transaction must not have removed rows,
--- since it could not see those that lie between.
-create or replace function pgaq_store.merge_notes_on_dead(
-  q pgaq_private.queues, the_lane int, notes pgaq_private.note[]
-) returns boolean language plpgsql as $$
-declare
-  most constant int := pgaq_private.attempts_limit('rows_to_merge');
-  a pgaq_private.note;
-  b pgaq_private.note;
-  joined pgaq_private.note;
+-- Whether every row in the span of a `wide` note is covered by one of two others.
+create or replace function pgaq_store.has_only_rows_of(
+  q pgaq_private.queues, wide pgaq_private.note, a pgaq_private.note, b pgaq_private.note
+) returns boolean language plpgsql stable as $$
 begin
-  for b in
-    select * from unnest(notes) n where n.is_over and n.attempts >= q.max_attempts
-    order by n.first_pos
-  loop
-    if a.slot is not null then
-      joined := pgaq_private.joined_note(a, b, pgaq_private.unfinished_transactions());
-      if joined.lane is not null and (
-        select count(*) <= most and bool_and(
-          pgaq_private.note_covers(a, d.pos, d.txid) or pgaq_private.note_covers(b, d.pos, d.txid))
-        from (select pos, txid from pgaq_store.deliveries
-              where lane = the_lane and pos >= joined.first_pos and pos <= joined.last_pos
-              order by pos limit most + 1) d)
-      then
-        return pgaq_private.replace_notes(array[a, b], joined);
-      end if;
-    end if;
-    a := b;
-  end loop;
-  return false;
+  return (
+    select true from pgaq_store.deliveries
+    where lane = wide.lane and pos >= wide.first_pos and pos <= wide.last_pos
+      and not (pgaq_private.note_covers(a, pos, txid) or pgaq_private.note_covers(b, pos, txid))
+    order by pos limit 1) is null;
 end $$;

@@ -44,12 +44,34 @@ create or replace function pgaq_store.first_to_retry(
   q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
   pattern text, clock timestamptz, out pos numeric, out goes boolean, out rows bigint
 ) language plpgsql stable as $$
+declare
+  most constant int := pgaq_private.attempts_limit('rows_beyond');
+  passed bigint := 0;
 begin
+  -- 1. Pass quickly over marked rows that could only be delivered with a new note, or after a delay
+  -- that has not begun.
+  if n.room = 0 or q.retry_delay > interval '0' then
+    select s.pos, s.rows - 1 into pos, passed from (
+      select d.*, row_number() over (rows unbounded preceding) as rows
+      from unnest(ranges) r, lateral (
+        select s.pos, s.xmax as mark from pgaq_store.deliveries s
+        where s.lane = the_lane and s.pos >= lower(r) and s.pos < upper(r)
+        order by s.pos offset 0) d) s
+    where not pgaq_private.is_marked(s.mark) or (n.room > 0 and n.positions @> s.pos)
+      or s.rows = most
+    limit 1;
+    if not found then
+      return;
+    end if;
+    ranges := ranges * pgaq_private.from_to(pos, null);
+  end if;
+
+  -- 2. Look closely from there.
   select s.pos, s.goes, s.rows into pos, goes, rows from (
-    select c.pos, row_number() over (rows unbounded preceding) as rows,
+    select c.pos, passed + row_number() over (rows unbounded preceding) as rows,
       pgaq_private.may_retry(c.cause_of_death, c.due, c.needs_note, n.room, clock)
         and not c.is_held as goes
     from pgaq_store.counted_rows(q, the_lane, ranges, n, clock, pattern) c where c.is_available) s
-  where s.goes or s.rows = pgaq_private.attempts_limit('rows_beyond')
+  where s.goes or s.rows >= most
   limit 1;
 end $$;

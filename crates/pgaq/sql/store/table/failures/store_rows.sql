@@ -49,20 +49,14 @@ exception when disk_full or serialization_failure then
   return 0;  -- The take has nothing to do with these rows, so it goes on without.
 end $$;
 
--- Rule 4 of attempts/notes.sql, at the end of a take that has passed over many failed rows. With
--- nothing to deliver, its caller is likely to commit.
+-- Rule 4 of attempts/notes.sql, at the end of a take that has passed over many failed rows.
 create or replace function pgaq_store.store_outage(
-  q pgaq_private.queues, the_lane int, ranges nummultirange, is_delivering boolean,
-  clock timestamptz
+  q pgaq_private.queues, the_lane int, n pgaq_private.lane_notes, ranges nummultirange,
+  is_delivering boolean, clock timestamptz
 ) returns void language plpgsql as $$
-declare
-  n constant pgaq_private.lane_notes := pgaq_private.notes_of(the_lane);
 begin
-  if not is_delivering then
-    perform pgaq_store.store_passed_rows(
-      q, the_lane, ranges, n, pgaq_private.attempts_limit('rows_to_store'), clock);
-  elsif pgaq_private.claim_turn_to_store(n.bookmark) then
-    perform pgaq_store.store_passed_rows(
-      q, the_lane, ranges, n, pgaq_private.attempts_limit('rows_to_store_on_the_way'), clock);
+  if pgaq_private.claim_turn_to_store(n.bookmark, is_delivering) then
+    perform pgaq_store.store_passed_rows(q, the_lane, ranges, n, pgaq_private.attempts_limit(
+      case when is_delivering then 'rows_to_store_on_the_way' else 'rows_to_store' end), clock);
   end if;
 end $$;

@@ -18,6 +18,7 @@ declare
   ranges constant nummultirange :=
     pgaq_store.ranges_to_search(q, the_lane, c, only_id, pattern, r.clock);
   held constant tid[] := case when r.me is not null then pgaq_private.held_rows(the_lane) end;
+  n pgaq_private.lane_notes;
   got pgaq_private.locked;
   chosen record;
 begin
@@ -27,7 +28,10 @@ begin
   end if;
 
   -- 2. In a lane without notes, the first rows have probably never failed. Lock them.
-  if pgaq_private.slots_in_use() = 0 or (pgaq_private.tidy_notes(q, the_lane)).room is null then
+  if pgaq_private.slots_in_use() <> 0 then
+    n := pgaq_private.tidy_notes(q, the_lane);
+  end if;
+  if n.room is null then
     got := pgaq_store.lock_rows(q, r, c, ranges, held);
     if not pgaq_private.needs_counting(q, r, got) then
       -- 3. An old cursor stays true, so it is renewed only now and then.
@@ -42,7 +46,7 @@ begin
   end if;
 
   -- 4. Otherwise the rows' failures decide.
-  chosen := pgaq_store.choose_among_failures(q, r, c, got, held);
+  chosen := pgaq_store.choose_among_failures(q, r, c, n, got, held);
   return case when chosen.tids is not null
     then pgaq_store.deliver(q, r, chosen.tids, chosen.unstored, duration) end;
 end $$;
