@@ -78,7 +78,7 @@ begin
       select q, c.lane, side.number
       from pgaq_private.queues q, pgaq_private.consumers_of(q) c,
         lateral (values (c.lane), (-c.lane)) side (number)
-      where q.kind <> 'ring' and pgaq_private.may(q.rights, 'any')
+      where q.kind in ('queue', 'exception') and pgaq_private.may(q.rights, 'any')
         and (only_queue is null or q.id = only_queue)
         and (only_queue is not null or side.number in (select p.lane from present p))
     )

@@ -75,7 +75,8 @@ create or replace function pgaq_store.lock_failed_rows(
 ) returns pgaq_private.counted_row[] language plpgsql as $$
 declare
   a_while constant interval := interval '10 seconds';
-  no_marks constant nummultirange := case when kind = 'dead in a route' then '{}'::nummultirange end;
+  no_marks constant nummultirange :=
+    case when kind = 'dead in a route' then '{}'::nummultirange end;
   old_notes constant nummultirange := (
     select range_agg(numrange(o.first_pos, o.last_pos + 1)) from unnest(n.notes) o
     where kind = 'stuck' and o.at < clock - a_while);

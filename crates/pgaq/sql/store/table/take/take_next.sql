@@ -24,7 +24,7 @@ begin
   into first from pgaq_store.deliveries
   where lane = the_lane and pos >= w.low and pos < w.high
     and pgaq_private.is_available(due, expires_at, clock)
-    -- The window holds while no old transaction has ended, and no newer one has put a row before it.
+    -- The window holds if no old transaction has ended, and no new one has put a row before it.
     and pg_current_snapshot()::text like w.still_running
     and not exists (
       select from pgaq_store.deliveries
