@@ -1,5 +1,6 @@
 //! Benchmarks of pgaq beside its peers, on a private server with `fsync` on.
 
+mod daemon;
 mod database;
 mod lab;
 mod peers;

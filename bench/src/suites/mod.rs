@@ -6,6 +6,7 @@ mod contender;
 mod core;
 mod fan_out;
 mod oracle;
+mod outage;
 mod propagation;
 mod rings;
 mod scale;
@@ -25,6 +26,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("core", snapshot::over_dead_rows),
     ("single", core::run),
     ("batches", batches::run),
+    ("outage", outage::in_batches),
+    ("outage", outage::singly),
     ("fan-out", fan_out::run),
     ("propagation", propagation::run),
     ("rings", rings::run),

@@ -1,6 +1,5 @@
 //! A route between two servers: catching up beside logical replication, latency, and the daemon's memory.
 
-use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -8,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use pgaq_sandbox::Server;
 use postgres::fallible_iterator::FallibleIterator;
 
+use crate::daemon::Daemon;
 use crate::database::Database;
 use crate::lab::{Lab, PAYLOAD, median};
 use crate::report::{Report, Row};
@@ -164,34 +164,4 @@ fn large_payloads(near: &Server, far: &Server) -> Result<f64> {
     let daemon = Daemon::start(&source, far)?;
     rate(&source, SENT, LARGE_MESSAGES)?;
     daemon.peak_megabytes()
-}
-
-/// `pgaq run`, from the folder that holds this program.
-struct Daemon(Child);
-
-impl Daemon {
-    fn start(source: &Database, far: &Server) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?.with_file_name("pgaq"));
-        command.args(["--tethered", "run"]).stdin(Stdio::piped());
-        command.env_clear().env("DATABASE_URL", source.url());
-        command.env("PGAQ_LOG", "error");
-        let child = command.env("PGPASSWORD", far.password()).spawn();
-        Ok(Self(child.context(
-            "cannot start pgaq; run `cargo build --release` first",
-        )?))
-    }
-
-    fn peak_megabytes(&self) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kilobytes = line.and_then(|line| line.split_whitespace().next());
-        Ok(kilobytes.context("no peak in /proc")?.parse::<f64>()? * 1024.0 / 1e6)
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
 }

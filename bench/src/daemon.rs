@@ -1,0 +1,38 @@
+//! `pgaq run`, from the folder that holds this program.
+
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use pgaq_sandbox::Server;
+
+use crate::database::Database;
+
+pub struct Daemon(Child);
+
+impl Daemon {
+    /// A daemon for `source`, whose routes may lead to the server `far`.
+    pub fn start(source: &Database, far: &Server) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?.with_file_name("pgaq"));
+        command.args(["--tethered", "run"]).stdin(Stdio::piped());
+        command.env_clear().env("DATABASE_URL", source.url());
+        command.env("PGAQ_LOG", "error");
+        let child = command.env("PGPASSWORD", far.password()).spawn();
+        Ok(Self(child.context(
+            "cannot start pgaq; run `cargo build --release` first",
+        )?))
+    }
+
+    pub fn peak_megabytes(&self) -> Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        let kilobytes = line.and_then(|line| line.split_whitespace().next());
+        Ok(kilobytes.context("no peak in /proc")?.parse::<f64>()? * 1024.0 / 1e6)
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
