@@ -198,3 +198,24 @@ fn types_are_compared_through_dblink_without_a_daemon() {
         "AQ105",
     );
 }
+
+#[test]
+fn a_role_with_only_the_enqueue_right_can_deliver_groups() {
+    let pair = Pair::unrouted();
+    let courier = pair.destination.role("courier");
+    pair.destination.execute(&format!(
+        "select pgaq.create_queue('far_groups', grouped => true);
+         select pgaq.grant_queue('far_groups', '{}', 'enqueue')",
+        courier.name()
+    ));
+    pair.relink(&courier);
+    pair.source.execute(
+        "select pgaq.create_queue('groups', multiple_consumers => true, grouped => true);
+         select pgaq.propagate('groups', 'far_groups', 'far')",
+    );
+    send(&pair.source, "groups", 1..=2);
+    send(&pair.source, "groups", 3..=4);
+    pair.drain();
+    let groups = "select count(*) from pgaq.messages('far_groups') group by group_id";
+    assert_eq!(column::<i64>(&pair.destination, groups), [2, 2]);
+}

@@ -43,6 +43,18 @@ pub(crate) fn is_constant(path: &str) -> bool {
     }
 }
 
+/// What to call for a procedure of DBMS_OUTPUT. The schema of that name may be orafce's, or absent.
+pub(crate) fn output_procedure(path: &str) -> Option<&'static str> {
+    Some(match path.strip_prefix("dbms_output.")? {
+        "put" => "sys.put",
+        "put_line" => "sys.put_line",
+        "new_line" => "sys.new_line",
+        "enable" => "sys.enable_output",
+        "disable" => "sys.disable_output",
+        _ => return None,
+    })
+}
+
 /// One of the layer's types, by its full name.
 pub(crate) fn data_type(path: &str) -> Option<Type> {
     Some(match path {

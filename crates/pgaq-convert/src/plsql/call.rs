@@ -308,6 +308,10 @@ impl Rewriter<'_> {
                 self.unseen(&name, at..end, end == path.end);
             }
         }
+        if let Some(procedure) = layer::output_procedure(&name) {
+            let brackets = if end == path.end { "()" } else { "" };
+            (self.code).replace(path.clone(), &format!("{procedure}{brackets}"));
+        }
         self.code.prepend(at, if has_call { "" } else { "CALL " });
         self.detour(span.clone(), detours);
         self.commit_as_oracle_does(span.end - 1);

@@ -12,6 +12,10 @@ begin
       using errcode = 'AQ010', hint = 'Drop the route first, with pgaq.drop_route.';
   end if;
   delete from pgaq_private.links where id = l.id;
+exception when foreign_key_violation then
+  -- The route was committed after this transaction looked.
+  raise exception 'link "%" is used by a new route', name
+    using errcode = 'AQ010', hint = 'Drop the route first, with pgaq.drop_route.';
 end $$;
 
 comment on function pgaq.drop_link is $doc$

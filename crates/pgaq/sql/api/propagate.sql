@@ -58,6 +58,7 @@ begin
   r := pgaq_private.find_route(q, l.id, to_queue, to_consumer);
   if r.id is null then
     perform pg_advisory_xact_lock(pgaq_private.lock_class('route'), -q.id);
+    perform pgaq_private.require_current(q);
     r := pgaq_private.find_route(q, l.id, to_queue, to_consumer);
   end if;
 
@@ -85,9 +86,7 @@ begin
     perform pgaq_private.ring_add_reader(q, c);
   end if;
   perform pgaq_private.arm_routes(q);
-  if subscribed then
-    perform pgaq_private.outdate_snapshots(q);
-  end if;
+  perform pgaq_private.outdate_snapshots(q);
   select c.name, true into route, is_new;
 end $$;
 
@@ -133,6 +132,8 @@ begin
   insert into pgaq_private.routes (id, queue_id, link_id, to_queue, to_consumer, origin, always_on)
   values (
     c.id, q.id, l.id, to_queue, to_consumer, coalesce(known_origin, gen_random_uuid()), always_on);
+  insert into pgaq_private.route_progress
+  select p.* from pgaq_private.routes r, pgaq_private.progress_of(r) p where r.id = c.id;
   return c;
 end $$;
 

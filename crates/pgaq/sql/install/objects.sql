@@ -14,6 +14,9 @@ create view pgaq_private.installer_objects as
 with schemas as (
   select oid from pg_namespace
   where nspname ~ '^(pgaq(_gate|_definer|_private|_store|_oracle)?|sys|dbms_.*)$'
+    -- orafce has a dbms_output too, with some of the same signatures.
+    and oid not in (
+      select objid from pg_depend where classid = 'pg_namespace'::regclass and deptype = 'e')
 ), objects as (
   select 'routine' as kind, 'pg_proc'::regclass::oid as catalog, oid, pronamespace as namespace,
     proname as name, oid::regprocedure::text as signature,
@@ -46,7 +49,9 @@ select o.*, n.nspname as schema,
   n.nspname = 'pgaq_store' and o.name ~ '^(?!t1_)[tr]\d+_' as is_copy,
   pgaq_private.installer_unnumbered(n.nspname || '.' || o.name) as family
 from objects o join pg_namespace n on n.oid = o.namespace
-where not (n.nspname = 'pgaq_private' and o.name ~ '^(installer_|installation$)');
+where not (n.nspname = 'pgaq_private' and o.name ~ '^(installer_|installation$)')
+  -- dbms_aq.register makes these for users' callbacks, so no release defines them.
+  and not (n.nspname = 'pgaq_oracle' and o.name ~ '^callback_[0-9a-f]{32}$');
 
 -- Those objects as the install found them. One is stale if it is pgaq's, and this release either
 -- lacks it or cannot replace it in place.

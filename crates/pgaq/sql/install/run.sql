@@ -102,6 +102,11 @@ begin
     where path ~ '(^|/)migrations/' and path not in (select name from pgaq_private.migrations)
     order by place
   loop
+    -- A released migration is never edited, but this one takes a name that may be orafce's. The
+    -- next one takes it only where it is free.
+    if file.path = 'oracle/migrations/001_oracle.sql' then
+      file.sql := regexp_replace(file.sql, '(create|comment on) schema dbms_output[^;]*;', '', 'g');
+    end if;
     execute file.sql;
     insert into pgaq_private.migrations values (file.path);
   end loop;

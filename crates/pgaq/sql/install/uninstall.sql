@@ -42,7 +42,10 @@ begin
         or starts_with(obj_description(oid, 'pg_class'), 'pgaq: '))
       union
       select 2, 'routine', oid::regprocedure::text from pg_proc
-      where pronamespace in (table private) or oid::regprocedure::text = any(shared)
+      where (pronamespace in (table private) or oid::regprocedure::text = any(shared))
+        -- orafce may have taken the place of pgaq's dbms_output.
+        and oid not in (
+          select objid from pg_depend where classid = 'pg_proc'::regclass and deptype = 'e')
       union
       select 3, 'table', oid::regclass::text from pg_class
       where relkind in ('r', 'p') and relnamespace in (table private)

@@ -26,6 +26,11 @@ returns void language plpgsql as $$
 declare
   longest_silence constant text := '1min';  -- far longer than a healthy batch takes
 begin
+  -- Each end must read what was committed while it waited for its lock.
+  if not pgaq_private.reads_committed() then
+    raise exception 'a route''s batch needs READ COMMITTED'
+      using errcode = 'invalid_transaction_state', hint = 'Leave the moving to `pgaq run`.';
+  end if;
   if current_setting('synchronous_commit') in ('off', 'local') then
     perform set_config('synchronous_commit', 'on', true);
   end if;

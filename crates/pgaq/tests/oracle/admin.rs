@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use pgaq_testkit::Ask;
+use pgaq_testkit::{Ask, Db};
 
 use crate::kit::{drain, rows, start, until_waiting};
 
@@ -195,6 +195,27 @@ fn a_purge_removes_what_its_condition_selects_in_any_state() {
 }
 
 #[test]
+fn a_purge_by_a_condition_works_in_batches_and_its_rollback_charges_nothing() {
+    let (db, mut a) = start(
+        "call make('m', multi => true); select pgaq.subscribe('m', 'a'), pgaq.subscribe('m', 'b');
+         select put_many('m', array(select generate_series(1, 600)))",
+    );
+    let purge = "call dbms_aqadm.purge_queue_table('m_t', 'qtview.user_data.n > 1', null)";
+    a.run(&format!("begin; {purge}; rollback"));
+    let left = "select count(*), max(retry_count) from aq$m_t";
+    assert_eq!(rows(&mut a, left), ["(1200,0)"]);
+
+    // No function runs for each message but the one that unpacks its payload for the condition.
+    let mut admin = db.superuser();
+    admin.run(&format!("begin; set local track_functions = pl; {purge}"));
+    let busy = "select funcname::text from pg_stat_xact_user_functions
+                where calls > 100 and funcname <> 'payload_as'";
+    assert_eq!(admin.column::<String>(busy), [""; 0]);
+    admin.run("commit");
+    assert_eq!(rows(&mut a, left), ["(2,0)"]);
+}
+
+#[test]
 fn a_blocking_purge_waits_for_a_message_that_is_held() {
     let (db, mut a) = start(
         r#"call make('m', multi => true); select put('m', 1, '{"recipient_list": [{"name": "a"}, {"name": "b"}]}')"#,
@@ -265,7 +286,10 @@ fn a_dump_restores_with_its_messages() {
 
 #[test]
 fn put_line_prints_a_notice_for_each_line() {
-    let (db, _a) = start("");
+    // On a server that offers orafce, the layer fills this schema only if it is there already.
+    let db = Db::empty();
+    db.execute("create schema dbms_output");
+    db.execute(&pgaq::schema::script(pgaq::schema::Layers { oracle: true }));
     let output = db.psql(
         "do $$ begin
            call dbms_output.put('a'); call dbms_output.put(1); call dbms_output.put_line('%');

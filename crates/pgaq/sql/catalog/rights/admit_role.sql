@@ -12,6 +12,13 @@ begin
   execute format('grant select on %s to %s', views, role);
 end $$;
 
+-- Gives every admitted role what has been added to the open schemas since.
+create or replace function pgaq_private.readmit_roles() returns void
+language plpgsql as $$
+begin
+  perform pgaq_private.admit_role(role) from pgaq_private.admitted_roles() role;
+end $$;
+
 -- Whether pgaq_private.admit_role would give the role nothing that it lacks.
 create or replace function pgaq_private.is_admitted(role regrole) returns boolean
 language sql stable as $$
@@ -38,7 +45,7 @@ language sql stable as $$
 $$;
 
 -- The schemas that any role with a right on some queue may use. A schema of one of these names
--- that has another owner is not pgaq's.
+-- that has another owner, or belongs to an extension such as orafce, is not pgaq's.
 create or replace function pgaq_private.open_schemas() returns setof regnamespace
 language sql stable as $$
   select oid::regnamespace from pg_namespace
@@ -46,6 +53,9 @@ language sql stable as $$
       'pgaq', 'pgaq_gate', 'pgaq_definer',
       'pgaq_oracle', 'dbms_aq', 'dbms_aqadm', 'dbms_transform', 'dbms_output', 'sys')
     and nspowner = (select nspowner from pg_namespace where nspname = 'pgaq_private')
+    and not exists (
+      select from pg_depend
+      where classid = 'pg_namespace'::regclass and objid = pg_namespace.oid and deptype = 'e')
 $$;
 
 -- The views of those schemas, and the ones that the Oracle layer keeps elsewhere and marks with a

@@ -26,7 +26,7 @@ begin
       adapter, body);
     execute format('revoke all on procedure %s from public', adapter);
     perform pgaq_private.revoke_defaults('routine', adapter);
-    perform pgaq_private.admit_role(role) from pgaq_private.admitted_roles() role;
+    perform pgaq_private.readmit_roles();
   end if;
   return adapter;
 end $$;

@@ -57,6 +57,7 @@ begin
       'Only the owner of pgaq grants rights: pass false.');
   end if;
 
+  perform pgaq_oracle.lock_system_privileges();
   delete from pgaq_oracle.system_privileges p
   where p.grantee = quote_ident(role)::regrole and p.privilege = native_right;
   if granted then
@@ -66,6 +67,15 @@ begin
     perform pgaq.revoke_queue(name, role, native_right) from pgaq_private.queues;
   end if;
 end $$;
+
+-- A change of privilege reads the queues, and a new queue reads the privileges. Each calls this
+-- first, so the second waits for the first, and raises 40001 if its snapshot would miss it.
+create or replace function pgaq_oracle.lock_system_privileges()
+returns void language sql as $$
+  select pgaq_private.lock_catalog();
+  insert into pgaq_oracle.system_privileges_lock values (true)
+  on conflict (the_row) do update set the_row = true;
+$$;
 
 create or replace function pgaq_oracle.queue_rights(privilege text)
 returns setof text language sql immutable as $$

@@ -106,6 +106,7 @@ begin
     insert into pgaq_oracle.queue_owners
     select q.id, owner from pgaq_private.queues q where q.name = name;
   end if;
+  perform pgaq_oracle.lock_system_privileges();
   -- The join passes over a role that has been dropped since.
   perform pgaq.grant_queue(name, r.rolname, p.privilege)
   from pgaq_oracle.system_privileges p join pg_roles r on r.oid = p.grantee;

@@ -121,6 +121,12 @@ create or replace function pgaq_oracle.record_subscriber(
   queue text, consumer text, rule text default null, transformation text default null,
   address text default null, queue_to_queue boolean default false
 ) returns void language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select pgaq_private.open_queue(queue, 'manage');
+
+  -- Writing the transformation's row makes this conflict with a change to it. Under an old snapshot
+  -- either would otherwise miss the other, and the subscriber keep an outdated copy.
+  update pgaq_oracle.transformations set written = written where name = transformation;
+
   insert into pgaq_oracle.subscribers (
     consumer_id, address, rule, transformation, queue_to_queue, native_rule, native_transformation)
   select c.id, record_subscriber.address, record_subscriber.rule, record_subscriber.transformation,

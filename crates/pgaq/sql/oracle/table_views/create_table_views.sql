@@ -24,7 +24,7 @@ begin
 
   perform pgaq_oracle.create_view(schema, view.name, view.query, 'queue table ' || queue_table)
   from unnest(schemas) schema, pgaq_oracle.table_views(queue_table) view;
-  perform pgaq_private.admit_role(role) from pgaq_private.admitted_roles() role;
+  perform pgaq_private.readmit_roles();
 end $$;
 
 -- The four views of a queue table.

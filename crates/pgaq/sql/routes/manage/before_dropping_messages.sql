@@ -18,7 +18,13 @@ begin
   where queue_id = q.id and id = coalesce(consumer_id, id)
   for no key update;
 
-  -- 2. Leave the note, and drop the trails with their messages.
+  -- 2. An old snapshot would note the wrong batch. Each batch deletes the row of the one before, so
+  -- locking that row raises 40001.
+  if not pgaq_private.reads_committed() then
+    perform from pgaq_private.route_progress where route_id = any(route_ids) for share;
+  end if;
+
+  -- 3. Leave the note, and drop the trails with their messages.
   update pgaq_private.routes r set purged_at_batch = (pgaq_private.progress_of(r)).batch
   where id = any(route_ids);
   delete from pgaq_private.trails where route_id = any(route_ids);

@@ -11,7 +11,6 @@ declare
     select c.id from pgaq_private.consumers c
     where c.queue_id = q.id and c.lane = housekeep_route.lane);
   suspects nummultirange;
-  has_lock boolean;
 begin
   if not pgaq_private.is_never_in_doubt(route_id) then
     return 0;
@@ -21,9 +20,13 @@ begin
     return 0;
   end if;
 
-  -- The question is asked again under the lock, when no batch can begin.
-  has_lock := pg_try_advisory_xact_lock(pgaq_private.lock_class('route'), route_id);
-  if has_lock and pgaq_private.is_never_in_doubt(route_id) then
+  -- The question is asked again under the route's lock, when no batch can begin. Locking its row
+  -- raises 40001 if an old snapshot would give an outdated answer.
+  if not pg_try_advisory_xact_lock(pgaq_private.lock_class('route'), route_id) then
+    return 0;
+  end if;
+  perform from pgaq_private.routes where id = route_id for share skip locked;
+  if found and pgaq_private.is_never_in_doubt(route_id) then
     return pgaq_private.move_dead_of_route(q, route_id, lane, suspects);
   end if;
   return 0;

@@ -12,9 +12,19 @@ begin
   end if;
   -- Whoever had the lock may have changed the route, or dropped it.
   select * into r from pgaq_private.routes where id = r.id;
-  if found and pgaq_private.route_state(r, pgaq_private.schedule_of(r)) in ('running', 'failing')
+  if not found
+    or pgaq_private.route_state(r, pgaq_private.schedule_of(r)) not in ('running', 'failing')
   then
-    perform pgaq_private.begin_handover();
-    return query select p.batch, p.token, r.failures > 0 from pgaq_private.progress_of(r) p;
+    return;
   end if;
+
+  -- A route and its schedule may have been made without sight of each other. Then nobody has armed
+  -- it, and that must be committed before a batch can be in doubt.
+  if not r.armed then
+    update pgaq_private.routes set armed = true
+    where id = (select id from pgaq_private.routes where key = route for no key update skip locked);
+    return;
+  end if;
+  perform pgaq_private.begin_handover();
+  return query select p.batch, p.token, r.failures > 0 from pgaq_private.progress_of(r) p;
 end $$;

@@ -1,7 +1,7 @@
 -- A route's *progress*: the last batch that is known to have arrived, its token, and the totals.
 
--- Having no row stands for batch 0, with the route's key as its token. The table is small but full
--- of dead rows, so the planner is kept to its index.
+-- A route starts at batch 0, with its key as its token. The table is small but full of dead rows,
+-- so the planner is kept to its index.
 create or replace function pgaq_private.progress_of(r pgaq_private.routes)
 returns pgaq_private.route_progress language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off as $$
