@@ -4,7 +4,9 @@
 //! A command's options can therefore be the function's parameters, with no code between the two.
 //! No statement is prepared, so all of this works behind a transaction pooler.
 
+use std::borrow::Cow;
 use std::error::Error;
+use std::fmt::Write;
 use std::pin::pin;
 
 use anyhow::{Context, Result, bail};
@@ -12,7 +14,7 @@ use bytes::BytesMut;
 use futures_util::TryStreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio_postgres::GenericClient;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
@@ -44,15 +46,25 @@ pub trait Sql: GenericClient {
         arguments: impl Serialize,
         visit: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
-        let Value::Object(mut arguments) = serde_json::to_value(arguments)? else {
-            bail!("the arguments of pgaq.{function} have no names");
-        };
-        arguments.retain(|_, value| !value.is_null());
-        let named = arguments
-            .keys()
-            .zip(1..)
-            .map(|(name, n)| format!("\"{name}\" => ${n}"));
-        let call = format!("pgaq.{function}({})", named.collect::<Vec<_>>().join(", "));
+        let (call, arguments) = invocation(function, arguments)?;
+        visit_rows(self, &call, arguments.values(), visit).await
+    }
+
+    /// As [`call_each`](Self::call_each), for a function that takes messages. Bytes that are no
+    /// Unicode are spelled out, where they would fail the call and charge every message in it.
+    async fn take_each(
+        &self,
+        function: &str,
+        arguments: impl Serialize,
+        visit: impl FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        // Release 0.1.0 cannot do that.
+        let screens = "select where getdatabaseencoding() <> 'UTF8' \
+                       and to_regproc('pgaq_gate.screen_message') is not null";
+        let (mut call, arguments) = invocation(function, arguments)?;
+        if !self.select(screens, &[]).await?.0.is_empty() {
+            call = format!("(select (message).* from {call} m, pgaq_gate.screen_message(m))");
+        }
         visit_rows(self, &call, arguments.values(), visit).await
     }
 
@@ -69,6 +81,20 @@ pub trait Sql: GenericClient {
 
 impl<C: GenericClient> Sql for C {}
 
+/// The SQL of a call by parameter name, and its arguments in the order of their numbers.
+fn invocation(function: &str, arguments: impl Serialize) -> Result<(String, Map<String, Value>)> {
+    let Value::Object(mut arguments) = serde_json::to_value(arguments)? else {
+        bail!("the arguments of pgaq.{function} have no names");
+    };
+    arguments.retain(|_, value| !value.is_null());
+    let named = arguments
+        .keys()
+        .zip(1..)
+        .map(|(name, n)| format!("\"{name}\" => ${n}"));
+    let call = format!("pgaq.{function}({})", named.collect::<Vec<_>>().join(", "));
+    Ok((call, arguments))
+}
+
 async fn visit_rows<'a>(
     client: &(impl GenericClient + ?Sized),
     source: &str,
@@ -78,10 +104,13 @@ async fn visit_rows<'a>(
     let parameters: Vec<_> = parameters
         .map(|value| (Literal(literal(value)), Type::UNKNOWN))
         .collect();
+    // In SQL_ASCII a text can be any bytes, such as half a character that a query has cut off. The
+    // server would refuse to convert that.
+    let encoding = "case getdatabaseencoding() when 'SQL_ASCII' then 'SQL_ASCII' else 'UTF8' end";
     let query = format!(
         "select substr(utf8, start, {PIECE_BYTES}), start + {PIECE_BYTES} > length(utf8)
          from {source} result,
-           lateral (select convert_to(coalesce(to_json(result)::text, 'null'), 'UTF8') offset 0) j (utf8),
+           lateral (select convert_to(coalesce(to_json(result)::text, 'null'), {encoding}) offset 0) j (utf8),
            generate_series(1, length(utf8), {PIECE_BYTES}) start"
     );
     let mut pieces = pin!(client.query_typed_raw(&query, parameters).await?);
@@ -90,11 +119,24 @@ async fn visit_rows<'a>(
         row.extend_from_slice(piece.get(0));
         let is_last: bool = piece.get(1);
         if is_last {
-            visit(str::from_utf8(&row)?)?;
+            visit(&legible(&row))?;
             row.clear();
         }
     }
     Ok(())
+}
+
+/// Bytes as text, with those that are not UTF-8 spelled out as the engine does it.
+fn legible(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        (chunk.invalid().iter()).for_each(|byte| _ = write!(text, "<0x{byte:02X}>"));
+    }
+    text.into()
 }
 
 /// A result: each row as the JSON text that the server wrote, so that no digit is lost.

@@ -54,6 +54,12 @@ impl Db {
         Self::create(server(), "template0", true)
     }
 
+    /// A fresh database on the shared server in this encoding, with pgaq and the Oracle layer.
+    pub fn in_encoding(encoding: &str) -> Self {
+        let template = format!("template0 encoding '{encoding}' locale 'C'");
+        Self::create(server(), &template, true).installed(true)
+    }
+
     /// A fresh database on the test's own server, with pgaq installed.
     pub fn on(server: &Server) -> Self {
         Self::empty_on(server).installed(false)

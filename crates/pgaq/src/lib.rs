@@ -56,6 +56,7 @@ pub mod client;
 pub mod connect;
 pub mod daemon;
 pub mod driver;
+mod encoding;
 mod error;
 pub mod propagate;
 pub mod schema;

@@ -129,7 +129,7 @@ async fn write_batch(
         }
         Ok(())
     };
-    transaction.call_each(function, request, write).await?;
+    transaction.take_each(function, request, write).await?;
     if written.is_ok() && !receipts.is_empty() {
         written = out.confirm().await;
     }

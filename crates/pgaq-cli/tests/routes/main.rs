@@ -5,6 +5,8 @@ mod commands;
 mod crashes;
 mod daemons;
 mod delivery;
+mod encodings;
+mod isolation;
 mod kit;
 mod links;
 mod rejection;

@@ -25,7 +25,7 @@ begin
     after := (page[cardinality(page)]).id;
     after_priority := (page[cardinality(page)]).priority;
   end loop;
-  return query select * from unnest(shown) limit batch_size;
+  return query select sent.* from unnest(shown) m, pgaq_gate.legible(m) sent limit batch_size;
 end $$;
 
 comment on function pgaq.browse is $doc$

@@ -28,9 +28,10 @@ begin
       union all
       select u.*, pgaq_private.exception_queue_for(q, (u.message).exception_queue) from unmoved u
     )
-    select m.id, (d.death).consumer, (d.death).attempts, m.payload,
+    select m.id, (d.death).consumer, (d.death).attempts, pgaq_gate.legible(m.payload),
       pgaq_private.last_error(q.id, (d.death).consumer, m.id), (d.death).reason,
-      m.bytes, m.priority, m.correlation, m.headers, m.key, m.enqueued_at, (d.death).at,
+      m.bytes, m.priority, pgaq_gate.legible(m.correlation), pgaq_gate.legible(m.headers),
+      pgaq_gate.legible(m.key), m.enqueued_at, (d.death).at,
       (select e.name::text from pgaq_private.queues e where e.id = d.exception_queue_id)
     from dead d, lateral (select (d.message).*) m
     order by m.id, (d.death).consumer

@@ -5,7 +5,7 @@ declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue or manage');
 begin
   return query
-    select f.failed_at, f.consumer, f.error from pgaq_private.failures f
+    select f.failed_at, f.consumer, pgaq_gate.legible(f.error) from pgaq_private.failures f
     where f.message_id = id and f.queue_id = q.id
     order by f.failed_at;
 end $$;

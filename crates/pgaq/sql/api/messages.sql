@@ -31,7 +31,8 @@ begin
     select m.id,
       -- For a route, the consumer is the one that it reaches at its address.
       case when l.address is null then l.name else l.addressee end as recipient,
-      l.address, m.payload, l.state, l.failures, m.priority, m.correlation, m.headers, m.key,
+      l.address, pgaq_gate.legible(m.payload), l.state, l.failures, m.priority,
+      pgaq_gate.legible(m.correlation), pgaq_gate.legible(m.headers), pgaq_gate.legible(m.key),
       m.bytes, m.enqueued_at,
       -- A processed message's due time is the end of its retention.
       case when l.state <> 'processed' then m.ready_at end,

@@ -57,7 +57,7 @@ begin
       where (h.place <= page_end.place or page_end.place is null or f.id is not null)
         and (f.state is null or (h.hit).state = f.state)
     )
-    select p.state, p.name, p.message, coalesce((p.death).attempts, p.failures),
+    select p.state, p.name, pgaq_gate.legible(p.message), coalesce((p.death).attempts, p.failures),
       pgaq_private.last_error(
         coalesce(p.died_in, q.id), coalesce((p.death).consumer, p.name), (p.message).id),
       to_jsonb(p.death) - '{lifetime,attempts}'::text[],

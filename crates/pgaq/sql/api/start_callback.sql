@@ -29,12 +29,14 @@ begin
   end if;
 
   -- 3. Give the statement and its arguments, as text, so that the daemon need not know the types.
+  -- Text that could not be sent to it makes the trip in hex.
   perform pgaq_private.watch_connection();
   return query
     select m.id, cb.mode,
-      format('call %s($1::text::pgaq.message%s)',
-        cb.procedure, case when cb.takes_context then ', $2::text::jsonb' end),
-      m::text, cb.context::text
+      format('call %s(%s::pgaq.message%s)',
+        cb.procedure, pgaq_private.after_the_trip('$1'),
+        case when cb.takes_context then ', ' || pgaq_private.after_the_trip('$2') || '::jsonb' end),
+      pgaq_private.for_the_trip(m::text), pgaq_private.for_the_trip(cb.context::text)
     from unnest(taken) m;
 end $$;
 
@@ -46,6 +48,25 @@ message is ready, the queue is stopped, `max_parallel` calls are running, or the
 callback's registrar. The transaction counts as a running call until it ends. Needs the `dequeue`
 right.
 $doc$;
+
+create or replace function pgaq_private.for_the_trip(value text)
+returns text language sql stable as $$
+  select case
+    when pgaq_gate.may_be_illegible() then encode(convert_to(value, getdatabaseencoding()), 'hex')
+    else value
+  end
+$$;
+
+-- SQL for the text that a parameter stood for before pgaq_private.for_the_trip.
+create or replace function pgaq_private.after_the_trip(parameter text)
+returns text language sql stable as $$
+  select case
+    when pgaq_gate.may_be_illegible() then format(
+      'pg_catalog.convert_from(pg_catalog.decode(%s, ''hex''), %L)',
+      parameter, getdatabaseencoding())
+    else parameter || '::text'
+  end
+$$;
 
 -- Takes one of a callback's `max_parallel` places until the transaction ends, if one is free. They
 -- are advisory locks, so the limit spans all daemons.

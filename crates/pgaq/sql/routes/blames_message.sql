@@ -26,6 +26,6 @@ $$;
 -- What is kept of the error for which a message was rejected. A handover record holds one such
 -- text for each rejected message of a batch, so they are short.
 create or replace function pgaq_gate.rejection_reason(error text)
-returns text language sql immutable as $$
-  select left(error, 1000)
+returns text language sql stable as $$
+  select pgaq_gate.legible(pgaq_gate.shorten(error, 1000))
 $$;

@@ -3,6 +3,7 @@ use std::time::Duration;
 use postgres_types::Type;
 
 use super::{Decode, Executor, InTransaction, Message, Payload, Queue, Select, interval};
+use crate::encoding::{either, escape};
 use crate::{Error, ErrorKind, Result};
 
 /// The ways of reading a queue.
@@ -90,13 +91,16 @@ impl<T> Queue<T> {
     /// After a rollback: stores why the attempt failed, and starts the retry delay.
     pub async fn record_failure(&self, db: impl Executor, id: i64, error: &str) -> Result<()> {
         let error = super::nack::storable(error);
+        let (utf8, escaped) = (error.as_bytes(), escape(&error));
         let params = [
             (&id as _, Type::INT8),
-            (&error as _, Type::TEXT),
+            (&utf8 as _, Type::BYTEA),
+            (&escaped as _, Type::TEXT),
             (&self.consumer as _, Type::TEXT),
         ];
-        let sql = "select pgaq.record_failure($1, $2, $3, consumer => $4)";
-        self.call(db, sql, &params).await.map(drop)
+        let error = either("$3", "$4");
+        let sql = format!("select pgaq.record_failure($1, $2, {error}, consumer => $5)");
+        self.call(db, &sql, &params).await.map(drop)
     }
 
     pub(crate) async fn take(
@@ -128,10 +132,14 @@ impl<T> Queue<T> {
         ];
         let given = arguments.iter().filter(|(given, _)| *given);
         let given = String::from_iter(given.map(|(_, argument)| *argument));
-        let sql = format!(
-            "select {} from pgaq.{function}($1{given})",
-            Message::COLUMNS
-        );
+        let (columns, call) = (Message::COLUMNS, format!("pgaq.{function}($1{given})"));
+        let sql = match self.screens {
+            false => format!("select {columns} from {call}"),
+            true => format!(
+                "select {columns}, fault from ( \
+                 select (message).*, fault from {call} taken, pgaq_gate.screen_message(taken)) m"
+            ),
+        };
         let (wait, (after, after_priority)) = (interval(select.wait), after.unzip());
         let params = [
             (&select.count as _, Type::INT4),
@@ -145,6 +153,6 @@ impl<T> Queue<T> {
             (&after_priority as _, Type::INT4),
         ];
         let rows = self.call(db, &sql, &params).await?;
-        rows.iter().map(Message::from_row).collect()
+        (rows.iter().map(|row| Message::from_row(row, self.screens))).collect()
     }
 }

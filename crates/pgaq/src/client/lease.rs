@@ -4,6 +4,7 @@ use postgres_types::Type;
 
 use super::{Decode, Executor, Message, Nack, Param, Queue, Select, Take, interval};
 use crate::Result;
+use crate::encoding::{either, escape};
 
 impl<T: Decode> Queue<T> {
     /// Takes messages for a time, with no open transaction. Each has a
@@ -50,16 +51,20 @@ impl<T> Queue<T> {
         receipts: &[&str],
         nack: &Nack,
     ) -> Result<Vec<String>> {
-        let sql =
-            "select pgaq.nack_batch($1, $2, error => $3, action => $4, delay => $5::interval)";
+        let error = either("$3", "$4");
+        let sql = format!(
+            "select pgaq.nack_batch($1, $2, error => {error}, action => $5, delay => $6::interval)"
+        );
+        let (utf8, escaped) = (nack.error().map(str::as_bytes), nack.error().map(escape));
         let delay = nack.delay.map(interval);
         let params = [
             (&receipts as _, Type::TEXT_ARRAY),
-            (&nack.error as _, Type::TEXT),
+            (&utf8 as _, Type::BYTEA),
+            (&escaped as _, Type::TEXT),
             (&nack.action as _, Type::TEXT),
             (&delay as _, Type::TEXT),
         ];
-        self.redeem(db, sql, &params).await
+        self.redeem(db, &sql, &params).await
     }
 
     /// [`extend`](Self::extend) for many. Gives the receipts that were still valid.

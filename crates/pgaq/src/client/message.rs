@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{Decode, Payload, Row};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A message as a consumer gets it.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,8 @@ pub struct Message<T> {
     pub group_id: Option<i64>,
     /// From [`Queue::lease`](super::Queue::lease): what `ack`, `nack` and `extend` ask for.
     pub receipt: Option<String>,
+    /// Why the server could not send it as it is stored. No handler may get such a message.
+    fault: Option<String>,
 }
 
 impl<T> Message<T> {
@@ -49,7 +51,8 @@ impl Message<Payload> {
     pub(super) const COLUMNS: &str = "id, payload, bytes, attempt, priority, correlation, headers, \
         key, enqueued_at, expires_at, original_id, original_queue, group_id, receipt";
 
-    pub(super) fn from_row(row: &Row) -> Result<Self> {
+    /// A row of [`COLUMNS`](Self::COLUMNS), with a fault after them if it was `screened`.
+    pub(super) fn from_row(row: &Row, screened: bool) -> Result<Self> {
         Ok(Self {
             id: row.get(0, &Type::INT8)?,
             payload: read_payload(row, 1, 2)?,
@@ -64,11 +67,18 @@ impl Message<Payload> {
             original_queue: row.get(11, &Type::TEXT)?,
             group_id: row.get(12, &Type::INT8)?,
             receipt: row.get(13, &Type::TEXT)?,
+            fault: match screened {
+                true => row.get(14, &Type::TEXT)?,
+                false => None,
+            },
         })
     }
 
     /// The same message with its payload read as a `T`. The error names the field at fault.
     pub fn decode<T: Decode>(&self) -> Result<Message<T>> {
+        if let Some(fault) = &self.fault {
+            return Err(Error::new(ErrorKind::Payload, fault));
+        }
         let payload = T::decode(&self.payload).map_err(|cause| {
             let (id, wanted) = (self.id, std::any::type_name::<T>());
             let text = format!("the payload of message {id} is not a valid {wanted}: {cause}");
@@ -90,6 +100,7 @@ impl Message<Payload> {
             original_queue: self.original_queue.clone(),
             group_id: self.group_id,
             receipt: self.receipt.clone(),
+            fault: None,
         })
     }
 }

@@ -16,6 +16,8 @@ pub struct Queue<T> {
     pub(super) name: String,
     pub(super) consumer: Option<String>,
     pub(super) room_wait: Duration,
+    /// Whether a take has the server look for text that it could not send as UTF-8.
+    pub(crate) screens: bool,
     payload: PhantomData<fn(T) -> T>,
 }
 
@@ -26,6 +28,7 @@ impl<T> Queue<T> {
             name: name.into(),
             consumer: None,
             room_wait: Duration::ZERO,
+            screens: false,
             payload: PhantomData,
         }
     }
@@ -60,6 +63,7 @@ impl<T> Queue<T> {
             name: self.name.clone(),
             consumer: self.consumer.clone(),
             room_wait: self.room_wait,
+            screens: self.screens,
             payload: PhantomData,
         }
     }

@@ -14,6 +14,7 @@ use tokio::try_join;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
+use super::narrow::{fitted, is_narrow};
 use super::parcel::{Manifest, Parcel, Undecoded};
 use super::route::Route;
 use super::session::BEGIN;
@@ -83,15 +84,18 @@ impl Batch<'_> {
         let more = parcel.as_ref().is_some_and(|parcel| parcel.more);
         let mut next_token = None;
         if let Some(destination) = self.destination {
-            if let Some(record) = lock_handover(destination, self.route, number, &token).await? {
-                return self.recover(destination, &record).await;
+            let lock = lock_handover(destination, self.route, number, &token);
+            let (record, narrow) = try_join!(biased; lock, is_narrow(destination))?;
+            if let Some(record) = record {
+                return self.recover(destination, record).await;
             }
             if let Some(parcel) = parcel {
-                self.send(destination, parcel, &mut manifest).await?;
+                (self.send(destination, narrow, parcel, &mut manifest)).await?;
             }
             next_token = self.sign(destination, &manifest).await?;
         } else if let Some(parcel) = parcel {
-            (parcel.deliver(self.source, self.route, &mut manifest)).await?;
+            // Whatever this database has given, it can take.
+            (parcel.deliver(self.source, false, self.route, &mut manifest)).await?;
             let places = parcel.places().filter(|_| !manifest.full);
             self.clear(&manifest.ids, places, &manifest).await?;
         }
@@ -110,7 +114,13 @@ impl Batch<'_> {
     ///
     /// That the source answers here, with the handover record locked, also proves that the route
     /// is still ours. Otherwise another daemon could have found no doubt, and moved expired rows.
-    async fn send(&self, to: &Client, first: Parcel, manifest: &mut Manifest) -> Result<()> {
+    async fn send(
+        &self,
+        to: &Client,
+        narrow: bool,
+        first: Parcel,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
         let (started, spotless) = (Instant::now(), Manifest::default());
         let mut next = Some(first);
         let mut parcels = 0;
@@ -127,7 +137,8 @@ impl Batch<'_> {
                     false => None,
                 })
             };
-            (_, next) = try_join!(parcel.deliver(to, self.route, manifest), clear_and_read)?;
+            let deliver = parcel.deliver(to, narrow, self.route, manifest);
+            (_, next) = try_join!(deliver, clear_and_read)?;
         }
         if manifest.full || !manifest.rejected.is_empty() {
             run(self.source, "rollback to read").await?;
@@ -155,8 +166,9 @@ impl Batch<'_> {
         Ok(token.get(0))
     }
 
-    async fn recover(&self, destination: &Client, record: &Value) -> Result<Outcome> {
-        let arguments = [self.key(), (record, Type::JSONB)];
+    async fn recover(&self, destination: &Client, record: Value) -> Result<Outcome> {
+        let record = fitted(self.source, record).await?;
+        let arguments = [self.key(), (&record, Type::JSONB)];
         let divergence: Option<String> = call(self.source, RECOVER, &arguments).await?.get(0);
         run(destination, "commit").await?;
         (self.end(divergence.map_or(Outcome::Recovered, Outcome::Diverged))).await
@@ -177,11 +189,12 @@ impl Batch<'_> {
         places: Option<Undecoded<'_>>,
         manifest: &Manifest,
     ) -> Result<()> {
+        let reasons = fitted(self.source, manifest.reasons.clone()).await?;
         let arguments = [
             self.key(),
             (&ids, Type::INT8_ARRAY),
             (&manifest.rejected, Type::INT8_ARRAY),
-            (&manifest.reasons, Type::TEXT_ARRAY),
+            (&reasons, Type::TEXT_ARRAY),
             (&places, Type::TID_ARRAY),
         ];
         call(self.source, CLEAR, &arguments).await.map(drop)

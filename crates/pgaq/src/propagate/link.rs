@@ -7,6 +7,7 @@ use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
 use super::batch::call;
+use super::narrow::fitted;
 use super::session::{Session, within};
 use crate::{Config, Error, Result, schema};
 
@@ -89,6 +90,7 @@ pub async fn payload_types_match(
         None => None,
     }
     .unzip();
+    let shapes = fitted(source, shapes).await?;
     let arguments = [
         (&queue as _, Type::TEXT),
         (&to_queue as _, Type::TEXT),
@@ -147,8 +149,9 @@ async fn record(
     began: Instant,
 ) -> Result<()> {
     let took = began.elapsed().as_secs_f64();
-    let shapes = found.as_ref().ok();
+    let shapes = found.as_ref().ok().cloned();
     let error = found.as_ref().err().map(Error::to_string);
+    let (shapes, error) = fitted(source, (shapes, error)).await?;
     let arguments = [
         (&link as _, Type::TEXT),
         (&url as _, Type::TEXT),

@@ -13,6 +13,7 @@ mod batch;
 mod bell;
 mod dispatcher;
 mod link;
+mod narrow;
 mod parcel;
 mod resync;
 mod route;

@@ -4,6 +4,7 @@ use tokio_postgres::types::Type;
 
 use super::batch::{call, lock_handover, run};
 use super::link;
+use super::narrow::fitted;
 use super::route::Route;
 use crate::{Config, Error, ErrorKind, Result};
 
@@ -92,6 +93,7 @@ impl Resync {
         let ours = call(&source, SEIZE, std::slice::from_ref(&key)).await?;
         let (source_batch, sent): (i64, i64) = (ours.get(0), ours.get(2));
         let record = lock_handover(&destination, &self.route, source_batch, ours.get(1)).await?;
+        let record = fitted(&source, record).await?;
 
         let arguments = [
             key.clone(),

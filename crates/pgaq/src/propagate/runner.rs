@@ -9,6 +9,7 @@ use super::Turns;
 use super::batch::{Batch, Outcome, call};
 use super::bell::Ear;
 use super::link::Far;
+use super::narrow::fitted;
 use super::route::Route;
 use super::session::{Session, within};
 use crate::{Error, Result};
@@ -130,9 +131,10 @@ impl Runner {
         }
         let Route { queue, name, .. } = &self.route;
         tracing::warn!(queue, route = name, sqlstate = error.sqlstate(), "{error}");
-        let (text, seconds) = (error.to_string(), pause.as_secs_f64());
+        let seconds = pause.as_secs_f64();
         let record = async {
             let source = Session::from(&self.source).await?;
+            let text = fitted(&source, error.to_string()).await?;
             let arguments = [
                 (&self.route.key as _, Type::TEXT),
                 (&text as _, Type::TEXT),

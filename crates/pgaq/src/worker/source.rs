@@ -40,10 +40,11 @@ impl Source {
         shared: &Arc<Shared>,
         connection: &Connection,
         index: usize,
-        queue: Queue<Payload>,
+        mut queue: Queue<Payload>,
     ) -> Result<Arc<Self>> {
         // pgaq.channel is what refuses an unknown queue, for which the view just has no row.
-        let sql = "select channel, q.kind, q.max_attempts, q.dequeue_enabled, q.hold_limit is not null \
+        let sql = "select channel, q.kind, q.max_attempts, q.dequeue_enabled, q.hold_limit is not null, \
+                   getdatabaseencoding() <> 'UTF8' and to_regproc('pgaq_gate.screen_message') is not null \
                    from pgaq.channel($1) channel left join pgaq.queues q on q.name = $1";
         let row = &queue.call(connection.alone(), sql, &[]).await?[0];
         if !row.get::<bool>(3, &Type::BOOL)? {
@@ -51,6 +52,8 @@ impl Source {
             let hint = "Start it with pgaq.start_queue.";
             return Err(Error::from_server("AQ004", &text, Some(hint)));
         }
+        // A message that the server cannot send as UTF-8 would fail the take, and all that it took.
+        queue.screens = row.get(5, &Type::BOOL)?;
         let kind: &str = row.get(1, &Type::TEXT)?;
         Ok(Arc::new(Self {
             shared: shared.clone(),

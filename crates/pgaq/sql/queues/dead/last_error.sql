@@ -4,7 +4,7 @@ create or replace function pgaq_private.last_error(queue_id int, consumer text, 
 returns text language plpgsql stable set enable_seqscan = off set jit = off as $$
 begin
   return (
-    select f.error from pgaq_private.failures f
+    select pgaq_gate.legible(f.error) from pgaq_private.failures f
     where f.message_id = id
       and f.queue_id = last_error.queue_id
       and f.consumer is not distinct from last_error.consumer

@@ -20,5 +20,5 @@ begin
   perform from pgaq_private.handovers stored
   where stored.route = h.route and stored.queue = h.queue and stored.batch = h.batch
   for share;
-  return to_jsonb(h);
+  return pgaq_gate.legible(to_jsonb(h));
 end $$;

@@ -6,8 +6,8 @@ create or replace function pgaq_gate.record_link(
 ) returns void language sql security definer set search_path = pg_catalog, pg_temp as $$
   update pgaq_private.links
   set checked_at = clock_timestamp() - took,
-    shapes = found_shapes,
-    last_error = left(error, pgaq_gate.limit_of('error_length'))
+    shapes = pgaq_private.restore_characters(found_shapes::text)::jsonb,
+    last_error = pgaq_private.error_text(error)
   where id = (
     select id from pgaq_private.links
     where name = link and url = tried_url and pgaq_private.may_see_link(id)

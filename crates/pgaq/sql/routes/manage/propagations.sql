@@ -8,8 +8,8 @@ create or replace function pgaq_gate.propagations() returns table (
 ) language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select r.key, q.name, l.name, r.to_queue, r.to_consumer, c.name, c.address,
     state, p.messages, p.bytes, p.rejected, p.batch,
-    r.failures, r.total_failures, coalesce(r.divergence, r.last_error), r.last_error_at,
-    p.at,
+    r.failures, r.total_failures, pgaq_gate.legible(coalesce(r.divergence, r.last_error)),
+    r.last_error_at, p.at,
     case state
       when 'running' then statement_timestamp()
       when 'failing' then greatest(r.retry_at, statement_timestamp())

@@ -7,7 +7,7 @@ begin
   update pgaq_private.routes
   set failures = failures + 1,
     total_failures = total_failures + 1,
-    last_error = left(error, pgaq_gate.limit_of('error_length')),
+    last_error = pgaq_private.error_text(error),
     last_error_at = clock_timestamp(),
     retry_at = clock_timestamp() + make_interval(secs => pause)
   where id = (select id from pgaq_private.routes where key = route for no key update skip locked);

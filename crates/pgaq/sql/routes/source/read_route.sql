@@ -24,7 +24,7 @@ declare
   some_were_forwarded boolean;
   all_are_plain boolean;
 begin
-  -- 1. Read the messages, and transform them.
+  -- 1. Read the messages, transform them, and see that they can be sent.
   perform pgaq_gate.check_batch_size(q.name, wanted);
   if not from_table then
     messages := pgaq_private.ring_peek(q, c, pgaq_private.ring_batch_size(q, wanted, max_bytes));
@@ -36,6 +36,9 @@ begin
   end if;
   if c.compiled_transformation is not null then
     select * into messages, faults from pgaq_private.transform_parcel(c, messages, max_bytes);
+  end if;
+  if pgaq_gate.may_be_illegible() then
+    select * into messages, faults from pgaq_private.screen_parcel(messages, faults);
   end if;
 
   -- 2. Turn them into columns. Times travel as spans, since the two ends' clocks may differ.
@@ -60,9 +63,9 @@ begin
   end if;
 
   -- 4. Say where the messages come from.
-  source := q.name;
+  source := pgaq_gate.legible(q.name);
   origin := (opened.r).origin;
-  shape := pgaq_private.shape(q.payload_type);
+  shape := pgaq_gate.legible(pgaq_private.shape(q.payload_type));
   if some_were_forwarded then
     trails := array(
       select (
