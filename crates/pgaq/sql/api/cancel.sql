@@ -1,16 +1,8 @@
 create or replace function pgaq.cancel(queue text, id bigint, consumer text default null)
 returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-  q constant pgaq_private.queues := pgaq_gate.open_for_one_message(queue, 'cancel');
-  cancelled constant boolean := (
-    select coalesce(bool_or(pgaq_store.remove_unprocessed(q, lane, id)), false)
-    from pgaq_private.lanes_named(q, consumer) lane);
 begin
-  if cancelled then
-    perform pgaq_private.fail_dependents(array[id]);
-  end if;
-  return cancelled;
+  return pgaq_gate.remove_messages(queue, consumer, array[id], processed => false) = '{}';
 end $$;
 
 comment on function pgaq.cancel is $doc$

@@ -201,9 +201,6 @@ fn a_purge_by_a_condition_works_in_batches_and_its_rollback_charges_nothing() {
          select put_many('m', array(select generate_series(1, 600)))",
     );
     let purge = "call dbms_aqadm.purge_queue_table('m_t', 'qtview.user_data.n > 1', null)";
-    a.run(&format!("begin; {purge}; rollback"));
-    let left = "select count(*), max(retry_count) from aq$m_t";
-    assert_eq!(rows(&mut a, left), ["(1200,0)"]);
 
     // No function runs for each message but the one that unpacks its payload for the condition.
     let mut admin = db.superuser();
@@ -211,7 +208,11 @@ fn a_purge_by_a_condition_works_in_batches_and_its_rollback_charges_nothing() {
     let busy = "select funcname::text from pg_stat_xact_user_functions
                 where calls > 100 and funcname <> 'payload_as'";
     assert_eq!(admin.column::<String>(busy), [""; 0]);
-    admin.run("commit");
+
+    admin.run("rollback");
+    let left = "select count(*), max(retry_count) from aq$m_t";
+    assert_eq!(rows(&mut a, left), ["(1200,0)"]);
+    a.run(purge);
     assert_eq!(rows(&mut a, left), ["(2,0)"]);
 }
 

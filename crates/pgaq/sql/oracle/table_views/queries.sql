@@ -51,7 +51,7 @@ create or replace function pgaq_oracle.message_query(
     queue_table,
     pgaq_oracle.user_data_column(queue_table),
     case when with_native_names then
-      ', d.queue as native_queue, d.consumer as native_consumer, '
+      ', d.queue as native_queue, d.consumer as native_consumer, d.address as native_address, '
       'm.original_queue as native_origin, m.payload'
     end)
 $$;
