@@ -66,12 +66,13 @@ end $$;
 
 -- The text with each illegible character written as its bytes.
 create or replace function pgaq_gate.spell_out_bytes(value text)
-returns text language plpgsql stable strict set standard_conforming_strings = on as $$
+returns text language plpgsql stable strict as $$
 declare
   -- In SQL_ASCII each byte counts as a character, so the sequences of UTF-8 are kept together.
-  pieces constant text := '[\x01-\x7f]+|' || case getdatabaseencoding()
-    when 'SQL_ASCII' then
-      '[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|.'
+  pieces constant text := e'[\\x01-\\x7f]+|' || case getdatabaseencoding()
+    when 'SQL_ASCII' then e'[\\xc2-\\xdf][\\x80-\\xbf]'
+      || e'|[\\xe0-\\xef][\\x80-\\xbf]{2}'
+      || e'|[\\xf0-\\xf4][\\x80-\\xbf]{3}|.'
     else '.'
   end;
 begin

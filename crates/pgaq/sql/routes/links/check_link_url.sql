@@ -1,7 +1,7 @@
 -- Refuses what is no connection string, holds a password, or is too long. The URL itself is never
 -- quoted in an error, since it may hold a password.
 create or replace function pgaq_private.check_link_url(link text, url text)
-returns void language plpgsql stable set standard_conforming_strings = on as $$
+returns void language plpgsql stable as $$
 declare
   max_length constant int := 2000;
   url_or_keywords constant text := e'^(postgres(ql)?://|\\s*\\w+\\s*=)';

@@ -49,7 +49,7 @@ end $$;
 -- Gives the shapes, or why the link failed; or neither if dblink cannot be used for this link.
 create or replace function pgaq_private.shapes_by_dblink(
   l pgaq_private.links, server text, out shapes jsonb, out fault text
-) language plpgsql set standard_conforming_strings = on as $$
+) language plpgsql as $$
 declare
   dblink constant regnamespace := (select extnamespace from pg_extension where extname = 'dblink');
   detail text;
