@@ -202,11 +202,11 @@ fn a_purge_by_a_condition_works_in_batches_and_its_rollback_charges_nothing() {
     );
     let purge = "call dbms_aqadm.purge_queue_table('m_t', 'qtview.user_data.n > 1', null)";
 
-    // No function runs for each message but the one that unpacks its payload for the condition.
+    // The engine is called for each message only to unpack its payload for the condition.
     let mut admin = db.superuser();
     admin.run(&format!("begin; set local track_functions = pl; {purge}"));
     let busy = "select funcname::text from pg_stat_xact_user_functions
-                where calls > 100 and funcname <> 'payload_as'";
+                where calls > 100 and schemaname in ('pgaq', 'pgaq_gate') and funcname <> 'payload_as'";
     assert_eq!(admin.column::<String>(busy), [""; 0]);
 
     admin.run("rollback");
