@@ -19,7 +19,7 @@ begin
       from pgaq_private.consumers_of(q) c,
         pgaq_private.possible_deaths(q, c.lane, max_rows) ranges,
         pgaq_store.inspect(q, c.lane, ranges, '{dead}', max_rows) i
-      -- This reads the ready messages, so it is left out if the moved ones fill the list.
+      -- This may have to read the ready messages, so it is left out if the list is full already.
       where not in_ring and (max_rows is null or (select count(*) from moved) < max_rows)
       union all
       select i.message, i.death from pgaq_private.dead_in_ring(q) i where in_ring

@@ -58,7 +58,7 @@ begin
     from pg_class c left join pg_tablespace s on s.oid = c.reltablespace
     where c.reloftype = 'pgaq_private.delivery'::regtype
   loop
-    execute format('create index %s on %s (track) %s where failures > 0',
+    execute format('create index %s on %s (track, failures) %s where failures > 0',
       deliveries.index, deliveries.name, 'tablespace ' || quote_ident(deliveries.spcname));
   end loop;
 end $$;

@@ -74,6 +74,7 @@ returns table (name text, planner text) language sql immutable as $$
     -- cursor/
     ('keep_floor', 'reads'),
     ('live_ranges', 'reads'),
+    ('due_ranges', 'reads'),
     -- count/
     ('count_by_state', 'reads'),
     ('count_dead', 'reads'),

@@ -263,22 +263,28 @@ fn an_empty_dequeue_of_the_exception_queue_does_not_visit_every_queue() {
 
 #[test]
 fn dead_letters_are_listed_and_redriven_without_reading_delayed_messages() {
-    let (_db, mut a) = queue("max_attempts => 1");
-    let delayed = pgaq_testkit::size(30_000, 300_000);
-    fill(&mut a, "q", delayed, DELAYED);
-    let failed = a.put(1);
-    a.fail();
-    let parent = a.put_with(3, DELAYED);
-    a.put_with(4, &format!("{DELAYED}, depends_on => '{{{parent}}}'"));
-    a.run(&format!("select pgaq.cancel('q', {parent})"));
+    for max_attempts in [1, 3] {
+        let (_db, mut a) = queue(&format!("max_attempts => {max_attempts}"));
+        let delayed = pgaq_testkit::size(15_000, 150_000);
+        fill(&mut a, "q", delayed, DELAYED);
+        let failed = a.put(1);
+        for attempt in 1..=max_attempts {
+            assert_eq!(a.fail(), Some(attempt));
+        }
+        a.put(2);
+        fill(&mut a, "q", delayed, DELAYED);
 
-    let listing = "select payload::int from pgaq.dead_letters('q', 10)";
-    let touched = buffers(&mut a, listing);
-    assert!(touched < 200, "dead_letters touched {touched} buffers");
-    assert_eq!(a.column::<i32>(listing), [1, 4]);
-    let touched = buffers(&mut a, &format!("select pgaq.redrive('q', '{{{failed}}}')"));
-    assert!(touched < 200, "redrive touched {touched} buffers");
-    assert_eq!(a.take(9), [1]);
+        let listing = "select payload::int from pgaq.dead_letters('q', 10)";
+        let touched = buffers(&mut a, listing);
+        assert!(touched < 200, "dead_letters touched {touched} buffers");
+        let parent = a.put_with(3, DELAYED);
+        a.put_with(4, &format!("{DELAYED}, depends_on => '{{{parent}}}'"));
+        a.run(&format!("select pgaq.cancel('q', {parent})"));
+        assert_eq!(a.column::<i32>(listing), [1, 4]);
+        let touched = buffers(&mut a, &format!("select pgaq.redrive('q', '{{{failed}}}')"));
+        assert!(touched < 200, "redrive touched {touched} buffers");
+        assert_eq!(a.take(9), [1, 2]);
+    }
 }
 
 #[test]

@@ -1,9 +1,14 @@
 -- Ranges of a lane that hold its first `max_rows` unmoved dead, or all of them if that is null.
--- They leave out delayed messages, of which there may be very many: a message that has died by a
--- rollback was due, and the other dead have indexes.
+--
+-- The simple way is to read the whole lane, but that may be millions of healthy messages. Most dead
+-- rows have an index, and those that died by several rollbacks lie where attempts are noted. Only
+-- where one attempt is allowed can a mark alone mean death, and no index finds a mark.
 create or replace function pgaq_private.possible_deaths(
   q pgaq_private.queues, lane int, max_rows int
 ) returns nummultirange language sql as $$
-  select pgaq_store.live_ranges(q, lane)
-    + pgaq_store.indexed_deaths(q, lane, lower(pgaq_private.all_positions()), max_rows)
+  select pgaq_store.indexed_deaths(q, lane, lower(pgaq_private.all_positions()), max_rows)
+    + case
+      when q.max_attempts > 1 then pgaq_store.likely_failures(q, lane, live => '{}')
+      else pgaq_store.due_ranges(q, lane)
+    end
 $$;

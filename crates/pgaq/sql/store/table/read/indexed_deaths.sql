@@ -1,6 +1,5 @@
 -- The positions of the first `max_rows` dead rows from position `start` on that an index can find,
--- or of all if that is null. These rows need not be due, so a lane's live ranges may leave them
--- out. Together with those ranges, they cover all the dead that nobody has moved.
+-- or of all if that is null. See pgaq_private.possible_deaths for the others.
 create or replace function pgaq_store.indexed_deaths(
   q pgaq_private.queues, the_lane int, start numeric, max_rows int
 ) returns nummultirange language plpgsql as $$
@@ -14,9 +13,12 @@ begin
         (select pos, leased_until from pgaq_store.deliveries
          where track = the_lane and pgaq_private.has_expired(expires_at, clock) offset 0)
         union all
-        -- or they wait for a retry that a lowered max_attempts has taken from them,
+        -- or their stored failures are enough, or will be with the one that their mark stands for,
         (select pos, leased_until from pgaq_store.deliveries
-         where track = the_lane and failures > 0 and failures >= q.max_attempts offset 0)
+         where track = the_lane and failures > 0 and failures >= q.max_attempts - 1
+           and q.max_attempts <= pgaq_private.failures_of(failures,
+             pgaq_private.is_marked(xmax) and not pgaq_private.is_held(xmax), leased_until, null)
+         offset 0)
         union all
         -- or they have lost a parent.
         select f.pos, null from pgaq_store.find(q, the_lane, array(
