@@ -71,10 +71,10 @@ begin
   end if;
   perform case
     when payload is null then pgaq_gate.refuse_null_payload(queue)
-    when not pgaq_private.is_small(payload)
-      then pgaq_private.check_content(queue, payload, null, null, null)
+    else pgaq_private.check_content(queue, payload, null, null, null)
   end
-  from (select unnest(payloads) as payload) given;
+  from (select unnest(payloads) as payload) given
+  where pgaq_private.is_small(payload) is not true;
 
   -- 3. Store them.
   perform pgaq_private.wake(q.id);
