@@ -90,3 +90,29 @@ fn a_payload_type_cannot_be_dropped_before_its_queue() {
     client.refused("2BP01", "drop type t");
     client.run("alter type t add attribute m int; select pgaq.drop_queue('q'); drop type t");
 }
+
+#[test]
+fn numbers_that_no_consumer_could_fetch_as_text_are_refused() {
+    let (_db, mut a) = queue("");
+    let many = |number: &str, count: usize| format!("[{}]", vec![number; count].join(","));
+    for numbers in [many("1e130000", 200), many("0e-16000", 2000)] {
+        a.run(&format!(
+            "drop table if exists stored;
+             create table stored as select '{numbers}'::jsonb as numbers"
+        ));
+        for call in [
+            format!("enqueue('q', '{numbers}')"),
+            format!(r#"enqueue('q', '1', headers => '{{"n": {numbers}}}')"#),
+            format!("enqueue_batch('q', array['{numbers}'::jsonb])"),
+            // In a table they are compressed to almost nothing.
+            "enqueue('q', numbers) from stored".to_owned(),
+            "enqueue('q', numbers, delay => '1 s') from stored".to_owned(),
+        ] {
+            a.refused("AQ007", &format!("select pgaq.{call}"));
+        }
+    }
+    a.run(&format!(
+        "select pgaq.enqueue('q', '{}')",
+        many("1.5e300", 20_000)
+    ));
+}

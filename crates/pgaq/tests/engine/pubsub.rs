@@ -118,3 +118,28 @@ fn unsubscribing_drops_what_was_pending() {
     a.run("select pgaq.housekeep('default_exceptions')");
     assert_eq!(stored(&mut a), 0);
 }
+
+#[test]
+fn a_delivery_costs_little_more_among_many_subscribers() {
+    let buffers_a_delivery = |subscribers: i64| {
+        let (_db, mut a) = queue("multiple_consumers => true");
+        let each = format!("from generate_series(1, {subscribers}) n");
+        a.run(&format!("select pgaq.subscribe('q', n::text) {each}"));
+        a.put(1);
+        let plan: serde_json::Value = a.value(&format!(
+            "explain (analyze, buffers, format json)
+             select {each}, pgaq.dequeue('q', 1, n::text)"
+        ));
+        assert_eq!(
+            plan[0]["Plan"]["Actual Rows"].as_f64(),
+            Some(subscribers as f64)
+        );
+        assert_eq!(
+            a.value::<i64>("select count(*) from pgaq_store.t1_bodies"),
+            0
+        );
+        plan[0]["Plan"]["Shared Hit Blocks"].as_i64().unwrap() / subscribers
+    };
+    let (few, many) = (buffers_a_delivery(50), buffers_a_delivery(400));
+    assert!(many < 2 * few, "{few} buffers, and then {many}");
+}
