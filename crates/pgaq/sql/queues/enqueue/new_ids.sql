@@ -5,5 +5,6 @@ begin
   if count = 1 then
     return array[pgaq_private.new_id()];
   end if;
-  return array(select pgaq_private.new_id() from generate_series(1, count));
+  -- In a select list, generate_series does not store its rows first.
+  return array(select pgaq_private.new_id() from (select generate_series(1, count)) series);
 end $$;
