@@ -85,19 +85,18 @@ impl Drop for Workers {
 fn keep_busy(db: &Role, work: impl FnOnce() + Send) {
     let mut client = db.client();
     let mut sent = 0;
+    let backlog = "select count(*) from unnest('{side,side_leased}'::text[]) q, pgaq.messages(q)";
     std::thread::scope(|scope| {
         let work = scope.spawn(work);
         while !work.is_finished() {
             sent += 1;
             client.run(&format!(
-                "select pgaq.enqueue('side', '{sent}'), pgaq.enqueue('side_leased', '{sent}'),
-                   pg_sleep(0.02)"
+                "select pgaq.enqueue('side', '{sent}'), pgaq.enqueue('side_leased', '{sent}')"
             ));
+            eventually("the workers keep up", || client.value::<i64>(backlog) < 20);
         }
     });
-    let done = "select not exists (
-        select from unnest('{side,side_leased}'::text[]) queue, pgaq.messages(queue))";
-    eventually("the workers finish", || client.value(done));
+    eventually("the workers finish", || client.value::<i64>(backlog) == 0);
     let effects: Vec<i32> = client.column("select n from side_effects order by n");
     assert_eq!(effects, (1..=sent).collect::<Vec<_>>());
     let dead = "select count(*) from unnest('{side,side_leased}'::text[]) q, pgaq.dead_letters(q)";
