@@ -42,3 +42,22 @@ tests:
         eval_time: 5m
         exp_samples:
           - { labels: '{alertname="PgaqDaemonDown"}', value: 1 }
+  - name: each database that loses its last daemon is an alarm, while other daemons live
+    interval: 1m
+    input_series:
+      - { series: 'pgaq_up{database="shop",instance="one"}', values: '1x5 stale' }
+      - { series: 'pgaq_up{database="shop",instance="two"}', values: '1x5 stale' }
+      - { series: 'pgaq_up{database="depot",instance="one"}', values: '1x5 stale' }
+      - { series: 'pgaq_up{database="office",instance="one"}', values: '1x5 stale' }
+      - { series: 'pgaq_up{database="office",instance="three"}', values: '1x180' }
+    alert_rule_test:
+      - { alertname: PgaqDaemonDown, eval_time: 5m, exp_alerts: [] }
+      - alertname: PgaqDaemonDown
+        eval_time: 3h
+        exp_alerts:
+          - exp_labels: { database: shop, severity: critical }
+            exp_annotations:
+              summary: No pgaq daemon answers for shop, so routes, schedules and housekeeping may have stopped.
+          - exp_labels: { database: depot, severity: critical }
+            exp_annotations:
+              summary: No pgaq daemon answers for depot, so routes, schedules and housekeeping may have stopped.

@@ -3,12 +3,16 @@
 groups:
   - name: pgaq
     rules:
+      # It fires for each database that had a daemon within the last week and has none, and for no
+      # database in particular if there was no daemon at all. Silence it for one that you retire.
       - alert: PgaqDaemonDown
-        expr: absent(pgaq_up)
+        expr: >-
+          (max without (instance) (last_over_time(pgaq_up[1w])) unless max without (instance) (pgaq_up))
+          or absent_over_time(pgaq_up[1w])
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: No pgaq daemon answers, so routes, schedules and housekeeping may have stopped.
+          summary: No pgaq daemon answers for {{ or $labels.database "any database" }}, so routes, schedules and housekeeping may have stopped.
 
       - alert: PgaqDatabaseUnreadable
         expr: pgaq_up == 0
