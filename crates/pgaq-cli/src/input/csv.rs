@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use super::Payload;
 use super::lines::{LONGEST, Line, too_long};
+use super::typed::{Field, field_name};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const TITLE_REMEDY: &str = "If a title stands above the header, pass --skip-lines";
@@ -21,6 +22,8 @@ pub struct Rows {
     reader: Reader<Feed>,
     pub delimiter: u8,
     header: Vec<String>,
+    /// Each column's key in the payload: its heading, or the field of the payload type that it means.
+    keys: Vec<String>,
     header_line: u64,
     /// The header has spaces around its names, so those around cells are layout too.
     padded: bool,
@@ -31,6 +34,7 @@ impl Rows {
     pub fn new(
         mut lines: impl Iterator<Item = Result<Line>> + 'static,
         delimiter: Option<u8>,
+        fields: &[Field],
     ) -> Result<Self> {
         let mut sample = Vec::new();
         let mut size = 0;
@@ -56,17 +60,20 @@ impl Rows {
             reader: reader(delimiter, feed),
             delimiter,
             header: Vec::new(),
+            keys: Vec::new(),
             header_line: 0,
             padded: false,
         };
         if let Some((line, names)) = rows.record()? {
             rows.header = names.iter().map(|name| name.trim().to_owned()).collect();
+            let key = |heading: &String| field_name(heading, fields).to_owned();
+            rows.keys = rows.header.iter().map(key).collect();
             rows.header_line = line;
             rows.padded = names.iter().skip(1).all(|name| name.starts_with(' ')) && names.len() > 1;
             rows.refuse_padded_quotes(line, &names)?;
             let mut seen = HashSet::new();
             if let Some(name) = rows
-                .header
+                .keys
                 .iter()
                 .find(|name| !name.is_empty() && !seen.insert(*name))
             {
@@ -116,7 +123,7 @@ impl Rows {
         self.refuse_padded_quotes(line, &cells)?;
         let mut object = Map::new();
         for column in 0..cells.len().max(self.header.len()) {
-            let name = self.header.get(column).filter(|name| !name.is_empty());
+            let name = self.keys.get(column).filter(|name| !name.is_empty());
             let cell = cells
                 .get(column)
                 .map(|cell| if self.padded { cell.trim() } else { cell });

@@ -83,7 +83,7 @@ impl Options {
         }
         let lines = Lines::new(input).skip(self.skip_lines);
         let (payloads, semicolons): (Payloads, _) = if format == Format::Csv {
-            let rows = csv::Rows::new(lines, self.delimiter)?;
+            let rows = csv::Rows::new(lines, self.delimiter, &fields)?;
             let semicolons = rows.delimiter == b';';
             (Box::new(rows), semicolons)
         } else {

@@ -1,4 +1,4 @@
-//! Dates and numbers that a queue's payload type would read in one of several ways.
+//! Fits input to a queue's payload type: the names of its fields, and its dates and numbers.
 //!
 //! The server reads `01/02/2024` by its own DateStyle and `1.234` as a fraction, whatever the file's
 //! author meant. Such a value is refused until an option says how to read it.
@@ -13,18 +13,29 @@ use super::Payload;
 #[derive(Debug, Deserialize)]
 pub struct Field {
     name: String,
-    /// Else it is a number.
     is_date: bool,
+    is_number: bool,
 }
 
-/// The date and number fields of the payload type of the queue `$1`.
+/// The name of the one field that a column's heading means, whatever its letter case. A heading
+/// that fits none or several is left as it is, for the server to accept or refuse.
+pub fn field_name<'a>(heading: &'a str, fields: &'a [Field]) -> &'a str {
+    let lowercase = heading.to_lowercase();
+    let mut alike = (fields.iter()).filter(|field| field.name.to_lowercase() == lowercase);
+    match (alike.next(), alike.next()) {
+        (Some(only), None) => &only.name,
+        _ => heading,
+    }
+}
+
+/// The fields of the payload type of the queue `$1`.
 pub const FIELDS: &str = "
-    select a.attname as name, f.typcategory = 'D' as is_date
+    select a.attname as name, f.typcategory = 'D' as is_date, f.typcategory = 'N' as is_number
     from pgaq.queues q
       join pg_catalog.pg_type t on q.payload_type = t.oid::regtype::text
       join pg_catalog.pg_attribute a on a.attrelid = t.typrelid and a.attnum > 0
       join pg_catalog.pg_type f on f.oid = a.atttypid
-    where q.name = $1 and t.typtype = 'c' and f.typcategory in ('D', 'N')";
+    where q.name = $1 and t.typtype = 'c'";
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum DateOrder {
@@ -53,13 +64,14 @@ impl Spelling {
     /// Respells the text in `fields` so that every server reads it alike. A file with semicolons
     /// most likely comes from where a point separates thousands.
     pub fn settle(self, payload: Payload, fields: &[Field], semicolons: bool) -> Result<Payload> {
+        let doubtful = || fields.iter().filter(|it| it.is_date || it.is_number);
         let Some(Ok(mut object)) =
-            (!fields.is_empty()).then(|| serde_json::from_str::<Map<_, _>>(&payload.json))
+            (doubtful().next()).map(|_| serde_json::from_str::<Map<_, _>>(&payload.json))
         else {
             return Ok(payload);
         };
         let line = payload.line;
-        for Field { name, is_date } in fields {
+        for Field { name, is_date, .. } in doubtful() {
             if let Some(Value::String(text)) = object.get_mut(name) {
                 let settled = if *is_date {
                     self.date(text.trim())

@@ -80,6 +80,30 @@ fn a_typed_queue_gives_csv_cells_their_types() {
 }
 
 #[test]
+fn a_heading_finds_its_field_in_any_letter_case() {
+    let db = Db::new();
+    db.execute(
+        r#"create type bill as (due date, "Größe" text, "ID" int, "Id" int);
+           select pgaq.create_queue('q', payload_type => 'bill')"#,
+    );
+    let file = "DUE,größe,ID,Id\n01/02/2024,L,1,2\n";
+    send_file(&db, "in.csv", file, |send| {
+        _ = send.args(["--date-order", "dmy"]).ok()
+    });
+    let bill = json!({ "due": "2024-02-01", "Größe": "L", "ID": 1, "Id": 2 });
+    assert_eq!(payloads(&db), [bill]);
+
+    for (file, words) in [
+        ("id\n1\n", ["line 2", "id"]),
+        ("Due,due\n2024-02-01,2024-02-02\n", ["line 1", "twice"]),
+        ("DUE,ID\n2024-02-01,1\nDUE,ID\n", ["line 3", "header"]),
+    ] {
+        send_file(&db, "in.csv", file, |send| _ = send.fails(&words));
+    }
+    assert_eq!(depth(&db), 0);
+}
+
+#[test]
 fn dates_and_numbers_with_two_readings_need_an_option() {
     let db = Db::new();
     db.execute("create type bill as (due date, total numeric, note text); select pgaq.create_queue('q', payload_type => 'bill')");
