@@ -6,6 +6,7 @@ mod demo;
 mod files;
 mod kit;
 mod local;
+mod migrations;
 mod queues;
 mod receive;
 mod rights;

@@ -9,6 +9,7 @@ mod load;
 mod moves;
 mod numbers;
 mod released;
+mod replication;
 mod rolling;
 mod site;
 mod states;
