@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result};
 /// A step starts no further round after this long, so that heartbeats stay frequent.
 const STEP_TIME: Duration = Duration::from_secs(1);
 /// A pause is this many times the work before it, which keeps an idle daemon under a tenth of a core.
-const PAUSE_FACTOR: u32 = 10;
+const PAUSE_FACTOR: u32 = 12;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// The doctor takes a minute without a heartbeat for a dead daemon.
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);

@@ -170,6 +170,15 @@ fn dependents_that_have_lost_their_parent_take_no_key_locks() {
 }
 
 #[test]
+fn a_batch_with_a_condition_has_no_more_keys_than_any_other() {
+    let (_db, mut a) = queue("");
+    send_many(&mut a, 600, ", key => n::text");
+    let call = "dequeue('q', 1000, condition => 'true')";
+    assert_eq!(a.numbers(call), Vec::from_iter(1..=500));
+    assert_eq!(a.numbers(call), Vec::from_iter(501..=600));
+}
+
+#[test]
 fn a_straggler_does_not_make_a_hot_key_walk_its_dead_rows() {
     under_an_old_snapshot(|a| {
         let straggler = a.send(-1, ", key => 'other', delay => '1 day'");

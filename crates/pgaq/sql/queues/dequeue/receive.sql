@@ -42,6 +42,7 @@ declare
   got pgaq.message[];
   taken pgaq.message[];
   bytes bigint := 0;
+  keys int := 0;  -- Each key or group takes a place in the server's lock table.
 begin
   perform pgaq_gate.check_batch_size(queue, batch_size);
   loop
@@ -58,7 +59,10 @@ begin
       end if;
       taken := taken || got;
       bytes := bytes + coalesce(pg_column_size(got), 0);
-      if cardinality(taken) >= batch_size or bytes >= pgaq_gate.limit_of('batch_bytes') then
+      keys := keys + num_nonnulls((got[1]).key, (got[1]).group_id);
+      if cardinality(taken) >= batch_size or bytes >= pgaq_gate.limit_of('batch_bytes')
+        or keys >= pgaq_gate.limit_of('keys_in_a_batch')
+      then
         return taken;
       end if;
     end loop;
