@@ -22,6 +22,11 @@ pub fn files(ending: &str) -> Vec<String> {
     texts
 }
 
+/// On a server that offers orafce, a first install leaves the schema dbms_output to that extension,
+/// while an upgrade keeps it. After this, a first install has it on every server.
+pub const CLAIM_DBMS_OUTPUT: &str = "create schema dbms_output;
+    comment on schema dbms_output is 'Oracle''s DBMS_OUTPUT, as notices'";
+
 /// A function, view or type. A later release may add to the end of either list.
 #[derive(Debug)]
 struct Item {
@@ -66,7 +71,14 @@ const CHANGED_DEFAULTS: [(&str, &str, &str); 1] = [
 
 #[test]
 fn every_released_function_view_and_type_is_still_there() {
-    let current = interface(&Db::with_oracle());
+    let fresh = Db::empty();
+    fresh.execute(CLAIM_DBMS_OUTPUT);
+    succeed(
+        Site::at((*fresh).clone(), None)
+            .pgaq()
+            .args(["install", "--oracle"]),
+    );
+    let current = interface(&fresh);
     for script in files("sql") {
         let db = Db::empty();
         db.execute(&script);

@@ -72,7 +72,7 @@ fn reset_removes_every_message_and_keeps_every_definition() {
 
     // A new table belongs here if it holds definitions, and else in delete_message_records.
     let kept = "migrations release queue_tables queues consumers floors schedules routes \
-        route_schedules rings ring_readers ring_surveys ring_censuses doubtful_rights";
+        route_progress route_schedules rings ring_readers ring_surveys ring_censuses doubtful_rights";
     for table in a.column::<String>(TABLES) {
         let name = table.split_once('.').unwrap().1;
         let is_kept = kept.split(' ').any(|it| it == name) || name.contains("_journal_");

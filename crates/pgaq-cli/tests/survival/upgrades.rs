@@ -26,6 +26,7 @@ fn install(db: &Role) {
 /// The install script of each earlier release, and of this one.
 fn releases() -> Vec<String> {
     let current = schema::script(Layers { oracle: true });
+    let current = format!("{};{current}", released::CLAIM_DBMS_OUTPUT);
     [released::files("sql"), vec![current]].concat()
 }
 
@@ -38,6 +39,7 @@ const ORACLE_TABLE: &str = "call dbms_aqadm.create_queue_table('orders_t', 'RAW'
 fn every_release_upgrades_to_what_a_fresh_install_gives_and_keeps_every_state() {
     let server = Server::start().unwrap();
     let fresh = Db::empty_on(&server);
+    fresh.execute(released::CLAIM_DBMS_OUTPUT);
     install(&fresh);
     states::create(&fresh);
     fresh.execute(ORACLE_TABLE);
