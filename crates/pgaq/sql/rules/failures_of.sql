@@ -44,3 +44,11 @@ create or replace function pgaq_private.needs_counting(
   select got.tids is not null and (got.marked is not null or got.failures >= q.max_attempts
     or (got.failures > 0 and r.me is not null) or r.mode = 'lock')
 $$;
+
+-- The opposite of needs_counting, for one row that is being locked.
+create or replace function pgaq_private.is_plain_row(
+  xmax xid, leased_until timestamptz, txid bigint, failures int, max_attempts int
+) returns boolean language sql stable as $$
+  select not pgaq_private.may_have_failed(xmax, leased_until) and failures < max_attempts
+    and not pgaq_private.is_own_copy(txid, failures, txid_current_if_assigned())
+$$;

@@ -12,3 +12,9 @@ create or replace function pgaq_private.may_have_failed(xmax xid, leased_until t
 returns boolean language sql immutable as $$
   select pgaq_private.is_marked(xmax) or leased_until is not null
 $$;
+
+-- Whether this transaction has locked the row, outside any savepoint.
+create or replace function pgaq_private.is_own_mark(xmax xid)
+returns boolean language sql stable as $$
+  select xmax = pg_current_xact_id_if_assigned()::xid
+$$;

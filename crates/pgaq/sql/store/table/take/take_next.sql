@@ -10,35 +10,51 @@ create or replace function pgaq_store.take_next(
 ) returns pgaq.message[] language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
-  first record;
   taken pgaq.message[];
 begin
   if (w.until > date_part('epoch', clock)) is not true then
     return null;
   end if;
 
-  select ctid, id,
-    not pgaq_private.may_have_failed(xmax, leased_until) and failures < max_attempts
-      and (failures = 0 or not pgaq_private.is_own_copy(txid, failures, txid_current_if_assigned()))
-      as is_plain
-  into first from pgaq_store.deliveries
+  delete from pgaq_store.deliveries d where ctid = (
+    select case
+      when pgaq_private.is_plain_row(xmax, leased_until, txid, failures, max_attempts) then ctid end
+    from pgaq_store.deliveries
+    where lane = the_lane and pos >= w.low and pos < w.high
+      and pgaq_private.is_available(due, expires_at, clock)
+      -- The window holds if no old transaction has ended, and no new one has put a row before it.
+      and pg_current_snapshot()::text like w.still_running
+      and not exists (
+        select from pgaq_store.deliveries
+        where track = the_lane and (pos < w.low or gated) and txid between w.since
+          and greatest(txid_snapshot_xmax(txid_current_snapshot()), txid_current_if_assigned()))
+    order by pos limit 1 for update skip locked)
+  returning array[
+    pgaq_store.message(d, d.payload, d.bytes, d.headers, d.failures + 1, false, null)]
+  into taken;
+
+  if found then
+    return taken;
+  end if;
+  return pgaq_store.left_locked(the_lane, w, clock);
+end $$;
+
+-- The row that take_next has locked and not removed, if any, as a message that has only its id.
+-- The rows before it were held by others, so the search ends at the first that is not marked.
+create or replace function pgaq_store.left_locked(
+  the_lane int, w pgaq_private.window, clock timestamptz
+) returns pgaq.message[] language plpgsql as $$
+declare
+  first record;
+begin
+  if txid_current_if_assigned() is null then
+    return null;  -- A transaction that has locked a row has an id.
+  end if;
+  select id, pgaq_private.is_own_mark(xmax) as is_own into first from pgaq_store.deliveries
   where lane = the_lane and pos >= w.low and pos < w.high
     and pgaq_private.is_available(due, expires_at, clock)
-    -- The window holds if no old transaction has ended, and no new one has put a row before it.
-    and pg_current_snapshot()::text like w.still_running
-    and not exists (
-      select from pgaq_store.deliveries
-      where track = the_lane and (pos < w.low or gated) and txid between w.since
-        and greatest(txid_snapshot_xmax(txid_current_snapshot()), txid_current_if_assigned()))
-  order by pos limit 1 for update skip locked;
-
-  if first.is_plain then
-    delete from pgaq_store.deliveries d where ctid = first.ctid
-    returning array[
-      pgaq_store.message(d, d.payload, d.bytes, d.headers, d.failures + 1, false, null)]
-    into taken;
-  elsif found then
-    taken := array[jsonb_populate_record(null::pgaq.message, jsonb_build_object('id', first.id))];
-  end if;
-  return taken;
+    and (pgaq_private.is_own_mark(xmax) or not pgaq_private.is_marked(xmax))
+  order by pos limit 1;
+  return case when first.is_own
+    then array[jsonb_populate_record(null::pgaq.message, jsonb_build_object('id', first.id))] end;
 end $$;
