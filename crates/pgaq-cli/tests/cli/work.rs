@@ -276,3 +276,17 @@ fn a_statement_gets_its_parameters_and_outlives_a_lost_connection() {
         proxy.cut();
     }
 }
+
+#[test]
+fn a_command_does_not_fail_under_a_serializable_default() {
+    let db = with_queue(&["--max-attempts", "1"]);
+    let strict = "set default_transaction_isolation = serializable";
+    db.execute(&format!("alter database {} {strict}", db.name()));
+    for mode in MODES {
+        send(&db, &"1\n".repeat(24));
+        let options = [mode, &["-j", "8"]].concat();
+        let ran = drain(&db, &options, "echo ran; sleep 0.05").ok();
+        assert_eq!(ran.out.matches("ran\n").count(), 24);
+        assert_eq!(dead(&db), [] as [Value; 0]);
+    }
+}
