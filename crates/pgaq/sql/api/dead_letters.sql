@@ -22,7 +22,7 @@ begin
       -- This may have to read the ready messages, so it is left out if the list is full already.
       where not in_ring and (max_rows is null or (select count(*) from moved) < max_rows)
       union all
-      select i.message, i.death from pgaq_private.dead_in_ring(q) i where in_ring
+      select i.message, i.death from pgaq_private.dead_in_ring(q, max_rows) i where in_ring
     ), dead as (
       select * from moved
       union all

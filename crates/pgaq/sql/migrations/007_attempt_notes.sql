@@ -47,7 +47,8 @@ create type pgaq_private.request as (
   pattern text,
   will_wait boolean,
   clock timestamptz,
-  me bigint  -- the transaction's id, if it had written before the take
+  me bigint,        -- the transaction's id, if it had written before the take
+  in_turn boolean   -- it is selective, or the lane has gated rows, so rows are locked one by one
 );
 
 -- What a look at the head of a lane has found.

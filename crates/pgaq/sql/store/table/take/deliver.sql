@@ -4,29 +4,28 @@ create or replace function pgaq_store.deliver(
   q pgaq_private.queues, r pgaq_private.request, tids tid[], unstored jsonb, duration interval
 ) returns pgaq.message[] language plpgsql as $$
 declare
+  grouped constant boolean := q.grouped;
   holder text;
   taken pgaq.message[];
-  blockers bigint[];
 begin
   -- 1. Where removing a row is all that there is to do, one statement does it.
   if r.mode = 'remove' and q.lane is not null and pgaq_private.only_deletes(q) then
+    if r.in_turn then
+      perform pgaq_store.note_ended_key_waits(tids);
+    end if;
     with gone as (
       delete from pgaq_store.deliveries d where ctid = any(tids)
       returning d.pos, pgaq_store.message(d, d.payload, d.bytes, d.headers,
-        pgaq_private.attempt(d.failures, d.delivery, unstored), q.grouped, null) as message,
-        pgaq_private.as_key_blocker(d.lane, d.key, d.due, d.enqueued_at) as blocker)
-    select array(select message from gone order by pos),
-      array(select blocker from gone where blocker is not null)
-    into taken, blockers;
-    if blockers <> '{}' then
-      perform pgaq_private.note_ended_waits(blockers);
-    end if;
+        pgaq_private.attempt(d.failures, d.delivery, unstored), grouped, null) as message)
+    select array(select message from gone order by pos) into taken;
     return taken;
   end if;
 
   -- 2. A lease replaces the rows, and a hold is remembered.
   if r.mode = 'lease' then
-    perform pgaq_store.announce_leases(r.lane, tids);
+    if r.in_turn then
+      perform pgaq_store.announce_leases(r.lane, tids);
+    end if;
     tids := pgaq_store.start_leases(q, tids, unstored, clock_timestamp() + duration);
   elsif r.mode = 'hold' then
     perform pgaq_private.save_held_rows(r.lane, tids || array(
@@ -38,7 +37,7 @@ begin
   taken := array(
     select pgaq_store.message(d,
       coalesce(d.payload, b.payload), coalesce(d.bytes, b.bytes), coalesce(d.headers, b.headers),
-      a.attempt, q.grouped, case when r.mode <> 'remove'
+      a.attempt, grouped, case when r.mode <> 'remove'
         then pgaq_private.receipt(d.pos, d.delivery, a.attempt, holder, r.lane, d.ctid) end)
     from pgaq_store.deliveries d
       left join lateral (
@@ -65,4 +64,17 @@ begin
       array_agg(pgaq_private.due_after_lease(q, attempt, lease_end)), lease_end)
     from (select ctid, pgaq_private.attempt(failures, delivery, unstored) as attempt
           from pgaq_store.deliveries where ctid = any(tids)) d);
+end $$;
+
+-- Notes which keys these rows have been holding up; see monitor/ended_waits.sql.
+create or replace function pgaq_store.note_ended_key_waits(tids tid[])
+returns void language plpgsql as $$
+declare
+  blockers constant bigint[] := array_remove(array(
+    select pgaq_private.as_key_blocker(lane, key, due, enqueued_at)
+    from pgaq_store.deliveries where ctid = any(tids)), null);
+begin
+  if blockers <> '{}' then
+    perform pgaq_private.note_ended_waits(blockers);
+  end if;
 end $$;

@@ -6,22 +6,11 @@ create or replace function pgaq_store.rows_within_limit(
   clock timestamptz, held_too boolean default false
 ) returns int language plpgsql stable as $$
 declare
-  -- A value within a row is under 2 kB, and unpacks to no more than 256 times that.
-  largest_inline constant int := 2048 * 256;
   most constant int := pgaq_gate.limit_of('batch_bytes');
   size int;
   total bigint := 0;
   rows int := 0;
 begin
-  -- A table that keeps no value outside its rows has only small messages.
-  if wanted <= most / largest_inline and not exists (
-    select from pg_class
-    where oid = any(array['pgaq_store.deliveries'::regclass, 'pgaq_store.bodies'::regclass]::oid[])
-      and pg_relation_size(reltoastrelid) > 0)
-  then
-    return wanted;
-  end if;
-
   for size in
     select d.size from unnest(ranges) r, lateral (
       select case
@@ -44,4 +33,27 @@ begin
     end if;
   end loop;
   return wanted;
+end $$;
+
+-- Whether so many messages of this table could pass the limit at all, which spares most takes a
+-- look at their sizes. Only a queue that `has_bodies` keeps payloads in the table of bodies.
+create or replace function pgaq_store.may_pass_limit(wanted int, has_bodies boolean)
+returns boolean language plpgsql stable as $$
+declare
+  -- A value within a row is under 2 kB, and unpacks to no more than 256 times that.
+  largest_inline constant int := 2048 * 256;
+  outside oid;
+begin
+  if wanted > pgaq_gate.limit_of('batch_bytes') / largest_inline then
+    return true;
+  end if;
+  -- Larger values are kept in a TOAST table, which is empty if there never was one.
+  if has_bodies then
+    select reltoastrelid into outside from pg_class where oid = 'pgaq_store.bodies'::regclass;
+    if pg_relation_size(outside) > 0 then
+      return true;
+    end if;
+  end if;
+  select reltoastrelid into outside from pg_class where oid = 'pgaq_store.deliveries'::regclass;
+  return pg_relation_size(outside) > 0;
 end $$;

@@ -12,19 +12,27 @@ create or replace function pgaq_store.take(
   only_id bigint, pattern text, duration interval, will_wait boolean
 ) returns pgaq.message[] language plpgsql as $$
 declare
-  r pgaq_private.request := row(the_lane, wanted, mode, only_id, pattern, will_wait,
-    clock_timestamp(), txid_current_if_assigned());
-  c constant pgaq_private.cursor := pgaq_store.open_cursor(the_lane, only_id, pattern, r.clock);
-  ranges constant nummultirange :=
-    pgaq_store.ranges_to_search(q, the_lane, c, only_id, pattern, r.clock);
-  held constant tid[] := case when r.me is not null then pgaq_private.held_rows(the_lane) end;
+  clock constant timestamptz := clock_timestamp();
+  me constant bigint := txid_current_if_assigned();
+  is_selective constant boolean := only_id is not null or pattern is not null;
+  c constant pgaq_private.cursor := pgaq_store.open_cursor(the_lane, only_id, pattern, clock);
+  r pgaq_private.request := row(the_lane, wanted, mode, only_id, pattern, will_wait, clock, me,
+    is_selective or c.gated_from is not null);
+  ranges nummultirange := c.ranges;
+  held tid[];
   n pgaq_private.lane_notes;
   got pgaq_private.locked;
   chosen record;
 begin
-  -- 1. A batch that would be too large comes back smaller.
-  if wanted > 1 then
-    r.wanted := pgaq_store.rows_within_limit(q, the_lane, ranges, wanted, pattern, r.clock);
+  -- 1. Work out where to search, and for how many: a batch that is too large comes back smaller.
+  if r.in_turn then
+    ranges := pgaq_store.ranges_to_search(q, the_lane, c, only_id, pattern, clock);
+  end if;
+  if wanted > 1 and pgaq_store.may_pass_limit(wanted, q.multiple_consumers) then
+    r.wanted := pgaq_store.rows_within_limit(q, the_lane, ranges, wanted, pattern, clock);
+  end if;
+  if me is not null then
+    held := pgaq_private.held_rows(the_lane);
   end if;
 
   -- 2. In a lane without notes, the first rows have probably never failed. Lock them.
@@ -35,10 +43,8 @@ begin
     got := pgaq_store.lock_rows(q, r, c, ranges, held);
     if not pgaq_private.needs_counting(q, r, got) then
       -- 3. An old cursor stays true, so it is renewed only now and then.
-      if only_id is null and pattern is null
-        and pgaq_private.cursor_needs_renewal(c, got.reached, wanted, r.clock)
-      then
-        perform pgaq_store.renew_cursor(the_lane, c, got.reached, r.me is not null, r.clock);
+      if not is_selective and pgaq_private.cursor_needs_renewal(c, got.reached, wanted, clock) then
+        perform pgaq_store.renew_cursor(the_lane, c, got.reached, me is not null, clock);
       end if;
       return case when got.tids is not null
         then pgaq_store.deliver(q, r, got.tids, null, duration) end;
@@ -49,32 +55,4 @@ begin
   chosen := pgaq_store.choose_among_failures(q, r, c, n, got, held);
   return case when chosen.tids is not null
     then pgaq_store.deliver(q, r, chosen.tids, chosen.unstored, duration) end;
-end $$;
-
--- Locks the first rows within these ranges that nobody holds, leaving out those in `skip`.
-create or replace function pgaq_store.lock_rows(
-  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, ranges nummultirange,
-  skip tid[]
-) returns pgaq_private.locked language plpgsql as $$
-declare
-  got pgaq_private.locked;
-begin
-  if c.gated_from is not null or r.only_id is not null or r.pattern is not null then
-    return pgaq_store.lock_in_turn(
-      r.lane, q, c, ranges, r.wanted, skip, r.clock, r.only_id, r.pattern);
-  end if;
-
-  select array_agg(d.ctid), array_agg(d.ctid) filter (where d.marked), max(d.failures),
-    case when count(*) = r.wanted then max(d.pos) end
-  into got from (
-    select free.* from unnest(ranges) span, lateral (
-      select ctid, pos, failures, pgaq_private.may_have_failed(xmax, leased_until) as marked
-      from pgaq_store.deliveries
-      where lane = r.lane and pos >= lower(span) and pos < upper(span)
-        and (skip is null or ctid <> all(skip))
-        and pgaq_private.is_available(due, expires_at, r.clock)
-        and pgaq_private.is_seen(txid, c.unseen, r.me)
-      order by pos limit r.wanted for update skip locked) free
-    limit r.wanted) d;
-  return got;
 end $$;
