@@ -22,7 +22,7 @@ The daemon, `pgaq run`, calls it for you. Without the daemon, call it for each q
 scheduler, at READ COMMITTED and in a transaction of its own.
 
 It returns the number of rows that it changed, or 0 if another call is keeping house in the queue.
-If that is 1,000 or more, there may be more to do. It needs the `manage` right.
+If that is 100 or more, there may be more to do. It needs the `manage` right.
 $doc$;
 
 create or replace function pgaq_private.housekeep_queue(q pgaq_private.queues)

@@ -37,9 +37,9 @@ returns int language sql immutable as $$
     -- back itself.
     when 'few_rows' then 8
     -- How many failed rows a take passes at the head of a lane before it goes to the bookmark,
-    -- and how many it passes from there. The second is several of the largest batches.
+    -- and how many it passes from there. The second is more than the largest batch.
     when 'rows_at_the_head' then 40
-    when 'rows_beyond' then 25000
+    when 'rows_beyond' then 12000
     -- How many rows' failures one call stores: when it has nothing else to do, and on its way to
     -- a delivery. And how many bytes of payload that may copy.
     when 'rows_to_store' then 1000

@@ -25,9 +25,15 @@ declare
   unneeded pgaq_private.note[];
   has_changed boolean := false;
   -- A transaction that has removed rows cannot see all that lie between two notes.
-  may_merge constant boolean := txid_current_if_assigned() is null;
+  may_merge boolean := txid_current_if_assigned() is null;
 begin
-  for probe in select * from pgaq_store.probe_notes(q, notes) loop
+  for probe in
+    select * from pgaq_store.probe_notes(q, notes) p
+    where p.is_held or not (p.has_rows and (p.note).is_over) order by p.is_held desc nulls last
+  loop
+    -- Several consumers that fail at once do better to run out of room: a mark costs less than a
+    -- note, and a thousand of them are stored at a time.
+    may_merge := may_merge and probe.is_held is not true;
     note := probe.note;
     if not probe.has_rows then
       unneeded := unneeded || array(select note where pgaq_private.may_free(note));

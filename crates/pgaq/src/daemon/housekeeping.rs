@@ -16,7 +16,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// The doctor takes a minute without a heartbeat for a dead daemon.
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// A round that changed this many rows has probably left more to do.
-const FULL_ROUND: i64 = 1000;
+const FULL_ROUND: i64 = 100;
 
 /// Moves the dead, folds failures into their rows and reclaims space, in every queue that the
 /// login may manage. It also tells the database that a daemon is alive.

@@ -18,6 +18,11 @@ declare
   next_pos numeric;
   beyond pgaq_private.look;
 begin
+  -- Without room no marked row can be delivered, whatever its note says.
+  if n.room = 0 then
+    n.positions := '{}'::nummultirange;
+  end if;
+
   -- 1. With few failed rows in the way, dequeue order is exact.
   ranges := ranges - dead;
   head := pgaq_store.look_ahead(q, the_lane, ranges, n, wanted, pattern, may_notice, clock);
