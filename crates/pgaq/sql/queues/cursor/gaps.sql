@@ -39,7 +39,7 @@ returns pgaq_private.cursor language plpgsql stable as $$
 declare
   gaps int8multirange := multirange(range_merge(ids)) - ids;
 begin
-  if isempty(ids) then  -- No gated row is left, and so there is nothing to note.
+  if isempty(ids) then  -- No gated row is left, and so there is nothing to keep.
     c.gated_from := null;
     c.keys := null;
     return c;
@@ -50,6 +50,6 @@ begin
       order by upper(gap) - lower(gap) desc limit pgaq_private.max_gaps()) widest;
   end if;
   c.gated_from := lower(ids);
-  c.keys := pgaq_private.with_note(c.keys, 'gaps', to_jsonb(nullif(gaps, '{}')));
+  c.keys := pgaq_private.with_hint(c.keys, 'gaps', to_jsonb(nullif(gaps, '{}')));
   return c;
 end $$;

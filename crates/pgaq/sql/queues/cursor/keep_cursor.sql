@@ -7,7 +7,7 @@ declare
     nullif(pgaq_private.saved_window(lane), '')::pgaq_private.window;
 begin
   -- Every dequeue parses the saved cursor, so the list of sleeping keys stays in the floor.
-  c.keys := pgaq_private.with_note(c.keys, 'sleeping', null);
+  c.keys := pgaq_private.with_hint(c.keys, 'sleeping', null);
   perform pgaq_private.save_cursor(
     lane, c, pgaq_private.window_of(c, earlier, reached), had_written);
 end $$;

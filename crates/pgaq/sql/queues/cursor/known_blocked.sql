@@ -1,7 +1,7 @@
 -- The simple way to pass the messages that wait for a parent is to ask about each of them at every
 -- dequeue. That costs a lookup for every one of their parents, finished or not.
 --
--- So a cursor remembers the answer, in its note `blocked`: "every available row at these positions
+-- So a cursor remembers the answer, in its hint `blocked`: "every available row at these positions
 -- is blocked for as long as all of these parents are unprocessed". A search that gets that far
 -- checks the parents, and skips the positions. The rows stay in the cursor's ranges, so it is
 -- always safe to forget such a claim, or a part of its positions.
@@ -25,7 +25,7 @@ $$;
 create or replace function pgaq_private.check_known_blocked(c pgaq_private.cursor)
 returns pgaq_private.cursor language plpgsql stable as $$
 begin
-  c.keys := pgaq_private.with_note(c.keys, 'blocked', (
+  c.keys := pgaq_private.with_hint(c.keys, 'blocked', (
     select jsonb_object_agg(claim.key, claim.value) from jsonb_each(c.keys -> 'blocked') claim
     where not exists (
       select from jsonb_each(claim.value -> 'parents') parents (queue_id, ids)
@@ -39,7 +39,7 @@ create or replace function pgaq_private.forget_blocked_at(
   c pgaq_private.cursor, arrivals nummultirange
 ) returns pgaq_private.cursor language plpgsql stable as $$
 begin
-  c.keys := pgaq_private.with_note(c.keys, 'blocked', (
+  c.keys := pgaq_private.with_hint(c.keys, 'blocked', (
     select jsonb_object_agg(key, value || jsonb_build_object('positions', remaining))
     from jsonb_each(c.keys -> 'blocked'),
       pgaq_private.widest_ranges((value ->> 'positions')::nummultirange - arrivals) remaining

@@ -58,13 +58,13 @@ begin
       lateral (select (value ->> 0)::bigint, (value ->> 1)::numeric) sleeper (last_id, wake_at),
       lateral (select wake_at <= wake_until) verdict (wakes);
     awake := awake || coalesce(sorted.woken, '{}');
-    c.keys := pgaq_private.with_note(c.keys, 'sleeping', sorted.sleeping);
-    c.keys := pgaq_private.with_note(c.keys, 'wake_at', to_jsonb(sorted.wake_at));
+    c.keys := pgaq_private.with_hint(c.keys, 'sleeping', sorted.sleeping);
+    c.keys := pgaq_private.with_hint(c.keys, 'wake_at', to_jsonb(sorted.wake_at));
   elsif called.keys is null then
     return c;
   end if;
 
-  c.keys := pgaq_private.with_note(c.keys, 'awake', nullif(awake, '{}'));
+  c.keys := pgaq_private.with_hint(c.keys, 'awake', nullif(awake, '{}'));
   c.trimmed_at := null;
   return c;
 end $$;

@@ -19,7 +19,7 @@ declare
   written record;
   arrivals nummultirange;
 begin
-  if writers is null or not pgaq_private.are_notes(c.keys) then
+  if writers is null or not pgaq_private.are_hints(c.keys) then
     return pgaq_store.start_afresh(the_lane, selective, clock);
   end if;
   c.unseen := unfinished + mine;

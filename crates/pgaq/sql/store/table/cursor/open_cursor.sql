@@ -3,7 +3,7 @@
 -- position instead would lose messages that commit late, or come back by a rollback.
 --
 -- A cursor is a statement about where the live rows are, which stays true whoever uses it next. Its
--- fields are described with its type, and in queues/cursor/notes.sql. A take
+-- fields are described with its type, and in queues/cursor/hints.sql. A take
 --
 --   1. opens it, from the connection or else from the lane's floor (this file),
 --   2. adds what has been committed or has come due since (catch_up.sql),

@@ -38,7 +38,7 @@ begin
     c := pgaq_store.catch_up(the_lane, c, clock, selective => true);
   end if;
 
-  -- 3. Many selections are used once only, as for the reply to a request. Those are just noted.
+  -- 3. Many selections are used once only, as for the reply to a request. Those are just listed.
   if not saved.is_known then
     perform pgaq_private.save_selection(selection, null);
   elsif random() * renew_every < 1 or pgaq_private.cursor_is_stale(c, clock) then

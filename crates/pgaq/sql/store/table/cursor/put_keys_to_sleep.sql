@@ -34,9 +34,9 @@ begin
     offset 0) s on true;
 
   if sorted.sleeping is not null then
-    c.keys := pgaq_private.with_note(c.keys, 'awake', sorted.awake);
-    c.keys := pgaq_private.with_note(c.keys, 'sleeping', sleeping || sorted.sleeping);
-    c.keys := pgaq_private.with_note(
+    c.keys := pgaq_private.with_hint(c.keys, 'awake', sorted.awake);
+    c.keys := pgaq_private.with_hint(c.keys, 'sleeping', sleeping || sorted.sleeping);
+    c.keys := pgaq_private.with_hint(
       c.keys, 'wake_at', to_jsonb(least(sorted.wake_at, (c.keys ->> 'wake_at')::numeric)));
   end if;
   return c;

@@ -34,6 +34,6 @@ begin
         and pgaq_private.is_due(d.due, horizon)
       limit 1) d
     limit 1);
-  c.keys := pgaq_private.with_note(c.keys, 'awake', awake);
+  c.keys := pgaq_private.with_hint(c.keys, 'awake', awake);
   return c;
 end $$;

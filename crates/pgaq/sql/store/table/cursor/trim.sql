@@ -15,7 +15,7 @@ begin
       group by pos - id, pgaq_private.neighbourhood(id)) spans;
     c.ranges := c.ranges - passed + live;
   else
-    c := pgaq_store.note_blocked(the_lane, c, passed, horizon, clock);
+    c := pgaq_store.hint_blocked(the_lane, c, passed, horizon, clock);
     c := pgaq_store.set_keys_aside(
       the_lane, c, passed - pgaq_private.known_blocked(c), horizon, clock);
     c := pgaq_store.put_keys_to_sleep(the_lane, c, clock);

@@ -1,6 +1,6 @@
 -- What a cursor knows about gated rows. Start with store/table/cursor/open_cursor.sql.
 --
--- The cursor's field `keys` is null, or an object that holds some of these notes:
+-- The cursor's field `keys` is null, or an object that holds some of these hints:
 --
 --   awake     {key: id}. The rows of each key, up to that id, may lie outside the cursor's ranges.
 --   sleeping  {key: [id, time]}. The same, but none of them can be delivered before that time.
@@ -11,17 +11,17 @@
 -- The functions in this file are inlined.
 
 -- A cursor that release 0.1.0 left in a connection, or in a floor, has bare keys there instead.
-create or replace function pgaq_private.are_notes(notes jsonb)
+create or replace function pgaq_private.are_hints(hints jsonb)
 returns boolean language sql immutable as $$
-  select notes is null or notes @> '{"notes": true}'
+  select hints is null or hints @> '{"hints": true}'
 $$;
 
--- The notes with one of them replaced, or removed if `value` is null.
-create or replace function pgaq_private.with_note(notes jsonb, name text, value jsonb)
+-- The hints with one of them replaced, or removed if `value` is null.
+create or replace function pgaq_private.with_hint(hints jsonb, name text, value jsonb)
 returns jsonb language sql stable as $$
   select case
-    when value is null then nullif(notes - name, '{"notes": true}')
-    else coalesce(notes, '{"notes": true}') || jsonb_build_object(name, value)
+    when value is null then nullif(hints - name, '{"hints": true}')
+    else coalesce(hints, '{"hints": true}') || jsonb_build_object(name, value)
   end
 $$;
 

@@ -1,6 +1,6 @@
--- A step of pgaq_store.trim. It notes which of the `passed` positions hold only rows that wait for
--- a parent; see queues/cursor/known_blocked.sql.
-create or replace function pgaq_store.note_blocked(
+-- A step of pgaq_store.trim. It keeps as a hint which of the `passed` positions hold only rows that
+-- wait for a parent; see queues/cursor/known_blocked.sql.
+create or replace function pgaq_store.hint_blocked(
   the_lane int, c pgaq_private.cursor, passed nummultirange, horizon timestamptz, clock timestamptz
 ) returns pgaq_private.cursor language plpgsql as $$
 declare
@@ -53,6 +53,6 @@ begin
     from sorted) positions
   where not isempty(earlier + own);
 
-  c.keys := pgaq_private.with_note(c.keys, 'blocked', claims);
+  c.keys := pgaq_private.with_hint(c.keys, 'blocked', claims);
   return c;
 end $$;
