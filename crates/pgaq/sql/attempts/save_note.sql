@@ -1,8 +1,14 @@
 -- A note on the rows of two others, if a slot can hold it. A transaction that is still open could
--- add a row between theirs, so none of the `unfinished` may be among its writers.
+-- add a row between theirs, so none of the `unfinished` may be among its writers, unless they have
+-- the same writers and either just one, or no gap between them.
 create or replace function pgaq_private.joined_note(
   a pgaq_private.note, b pgaq_private.note, unfinished int8multirange
 ) returns pgaq_private.note language plpgsql immutable as $$
+declare
+  has_gap constant boolean :=
+    greatest(a.first_pos, b.first_pos) - least(a.last_pos, b.last_pos) > 1;
+  has_same_writers constant boolean :=
+    (a.first_writer, a.last_writer) = (b.first_writer, b.last_writer);
 begin
   a.first_pos := least(a.first_pos, b.first_pos);
   a.last_pos := greatest(a.last_pos, b.last_pos);
@@ -10,9 +16,11 @@ begin
   a.last_writer := greatest(a.last_writer, b.last_writer);
   if a.attempts <> b.attempts or a.last_pos - a.first_pos > pgaq_private.slot_limit('id_span') then
     return null;
-  elsif (a.first_writer, a.last_writer) <> (b.first_writer, b.last_writer) and (
-    a.last_writer - a.first_writer > pgaq_private.slot_limit('writer_span')
-    or unfinished && int8range(a.first_writer, a.last_writer + 1))
+  elsif has_same_writers and (a.first_writer = a.last_writer or not has_gap) then
+    return a;
+  elsif unfinished && int8range(a.first_writer, a.last_writer + 1) or (
+    not has_same_writers
+    and a.last_writer - a.first_writer > pgaq_private.slot_limit('writer_span'))
   then
     return null;
   end if;

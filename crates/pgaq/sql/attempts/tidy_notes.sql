@@ -1,4 +1,4 @@
--- Brings a lane's notes up to date, and gives them. It locks no row.
+-- Brings a lane's notes up to date, and gives them. It leaves no row locked.
 create or replace function pgaq_private.tidy_notes(q pgaq_private.queues, lane int)
 returns pgaq_private.lane_notes language plpgsql as $$
 declare
@@ -38,6 +38,7 @@ begin
     if not probe.has_rows then
       unneeded := unneeded || array(select note where pgaq_private.may_free(note));
     elsif not probe.is_held and not note.is_over and pgaq_private.end_matters(q, note.attempts) then
+      continue when not pgaq_store.is_free(q, probe.tid);
       note.is_over := true;
       note.at := clock_timestamp();
       has_changed := pgaq_private.end_note(q, notes, probe.note, note, may_merge) or has_changed;

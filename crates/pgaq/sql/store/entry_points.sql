@@ -61,6 +61,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('has_only_rows_of', 'reads'),
     ('likely_failures', 'reads'),
     ('probe_notes', 'reads'),
+    ('is_free', 'reads'),
     ('store_failures', 'reads'),
     -- receipts/
     ('acknowledge', 'reads'),

@@ -1,3 +1,5 @@
+use pgaq_testkit::eventually_some;
+
 use crate::*;
 
 const ATTEMPT: &str = "select attempt from pgaq.dequeue('q')";
@@ -61,7 +63,7 @@ fn two_failing_messages_far_apart_both_see_their_delays_end() {
     let (_db, mut a) = queue("max_attempts => 3, retry_delay => '50 ms'");
     a.run(TWO_FAR_APART);
     let mut seen = Vec::new();
-    pgaq_testkit::eventually("each has had its attempts", || {
+    eventually("each has had its attempts", || {
         a.run("begin");
         seen.extend(a.take(2));
         a.run("rollback");
@@ -116,7 +118,7 @@ fn the_retry_delay_holds_though_whoever_notices_rolls_back() {
     );
 
     a.run("select pgaq.alter_queue('q', retry_delay => '100 ms')");
-    assert_eq!(pgaq_testkit::eventually_some("the retry", || a.fail()), 2);
+    assert_eq!(eventually_some("the retry", || a.fail()), 2);
 }
 
 #[test]
@@ -241,4 +243,80 @@ fn the_hold_limit_shortens_a_transaction_timeout_that_is_running() {
         hung.batch_execute("select").is_err()
     });
     assert_eq!(db.client().value::<i32>(ATTEMPT), 2);
+}
+
+/// Fails the first message, and has an open transaction wait out the delay and hold it.
+fn hold_after_a_retry_delay(client: &mut Client) -> String {
+    assert_eq!(client.fail(), Some(1));
+    client.run("begin");
+    client.value("select receipt from pgaq.hold('q', wait => '1 min')")
+}
+
+#[test]
+fn a_snooze_after_waiting_out_the_retry_delay_is_no_attempt() {
+    let (_db, mut a) = queue("max_attempts => 2, retry_delay => '20 ms'");
+    a.put(1);
+    let receipt = hold_after_a_retry_delay(&mut a);
+    a.run(&format!(
+        "select pgaq.nack('q', '{receipt}', action => 'snooze'); commit"
+    ));
+    assert_eq!(a.column::<i32>(ATTEMPT), [2]);
+}
+
+#[test]
+fn a_rollback_counts_after_a_nack_by_a_transaction_that_waited_out_the_retry_delay() {
+    let (_db, mut a) = queue("retry_delay => '20 ms'");
+    a.put(1);
+    let receipt = hold_after_a_retry_delay(&mut a);
+    a.run(&format!("select pgaq.nack('q', '{receipt}'); commit"));
+    for attempt in [3, 4] {
+        assert_eq!(eventually_some("the retry", || a.fail()), attempt);
+    }
+}
+
+#[test]
+fn a_batch_that_waited_out_its_retry_delay_charges_no_message_that_commits_late() {
+    let (db, mut a) = queue("max_attempts => 2, retry_delay => '20 ms'");
+    let mut late = db.client();
+    a.put(1);
+    late.run("begin");
+    late.put(2);
+    a.put(3);
+    for _ in 0..2 {
+        a.run("begin");
+        let batch = "select payload::int from pgaq.dequeue('q', 2, wait => '1 min')";
+        assert_eq!(a.column::<i32>(batch), [1, 3]);
+        a.run("rollback");
+    }
+    late.run("commit");
+    assert_eq!(a.column::<i32>(ATTEMPT), [1]);
+}
+
+#[test]
+fn a_hold_that_meets_a_conflict_charges_nothing() {
+    let (db, mut a) = queue("max_attempts => 1");
+    let mut old = db.client();
+    a.put(1);
+    let second = a.put(2);
+    old.run("begin isolation level repeatable read; select");
+    a.run(&format!("select pgaq.dequeue('q', id => {second})"));
+    old.refused("40001", "select pgaq.hold('q', 2)");
+    old.run("rollback");
+    assert_eq!(a.take(2), [1]);
+}
+
+#[test]
+fn a_retry_delay_does_not_start_while_the_attempt_runs() {
+    let (db, mut a) = queue("retry_delay => '20 ms'");
+    let mut other = db.client();
+    a.put(1);
+    // The row is locked and replaced in different subtransactions, so its mark names no holder.
+    hold_after_a_retry_delay(&mut a);
+    assert_eq!(other.take(1), NONE);
+    let failed_at: String = a.value("select clock_timestamp()::text from pg_sleep(0.03)");
+    a.run("rollback");
+    let delay_holds =
+        format!("select ready_at >= '{failed_at}'::timestamptz + '20 ms' from pgaq.messages('q')");
+    a.run("select pgaq.housekeep('q')");
+    assert!(a.value::<bool>(&delay_holds));
 }

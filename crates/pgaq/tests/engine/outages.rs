@@ -336,3 +336,88 @@ fn the_doctor_says_what_to_do_when_nobody_stores_failures() {
     a.run("select pgaq.housekeep('q')");
     assert_eq!(a.column::<String>(findings), [""; 0]);
 }
+
+#[test]
+fn good_messages_are_reached_behind_those_that_wait_for_failed_ones() {
+    for (first, second) in [
+        ("key => n::text", "key => n::text"),
+        ("priority => 0", "depends_on => array[first]"),
+    ] {
+        let (_db, mut a) = queue("retry_delay => '1 hour'");
+        a.run(&format!(
+            "do $$ declare first bigint; begin for n in 1..100 loop
+               first := pgaq.enqueue('q', to_jsonb(n), {first});
+               perform pgaq.enqueue('q', '-1', {second});
+             end loop; end $$"
+        ));
+        a.put(GOOD);
+        let delivered: Vec<_> = (0..101).flat_map(|_| work(&mut a, 1, "rollback")).collect();
+        assert_eq!(delivered, (1..=100).chain([GOOD]).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_batch_behind_failed_messages_keeps_to_the_limit_on_bytes() {
+    let (_db, mut a) = queue("payload_type => 'bytea', retry_delay => '1 hour'");
+    a.run("select pgaq.enqueue_bytes('q', 'small') from generate_series(1, 20)");
+    a.run("begin; select pgaq.dequeue('q', 20); rollback");
+    a.run(
+        "select pgaq.enqueue_bytes('q', payload)
+         from (select repeat('x', 15000000)::bytea offset 0) large (payload), generate_series(1, 11)",
+    );
+    assert_eq!(
+        a.value::<i64>("select count(*) from pgaq.dequeue('q', 20)"),
+        9
+    );
+}
+
+#[test]
+fn outages_in_more_lanes_than_there_are_notes_are_counted_exactly() {
+    const LANES: usize = 36;
+    let (_db, mut a) = queue("max_attempts => 3, multiple_consumers => true");
+    a.run(&format!(
+        "select pgaq.subscribe('q', 's' || n) from generate_series(1, {LANES}) n;
+         select pgaq.enqueue('q', to_jsonb(n), priority => n) from generate_series(1, 2) n"
+    ));
+    let mut attempts = vec![Vec::new(); LANES];
+    eventually("all are dead", || {
+        for (lane, attempts) in (1..).zip(&mut attempts) {
+            a.run("begin");
+            let taken: Vec<i32> = a.column(&format!(
+                "select attempt from pgaq.dequeue('q', 2, 's{lane}')"
+            ));
+            a.run(if taken.is_empty() {
+                "commit"
+            } else {
+                "rollback"
+            });
+            attempts.extend(taken);
+            attempts.sort();
+        }
+        dead(&mut a) == 2 * LANES as i64
+    });
+    assert_eq!(attempts, vec![[1, 1, 2, 2, 3, 3]; LANES]);
+}
+
+#[test]
+fn each_of_many_failing_groups_stays_whole_and_gets_its_attempts() {
+    let (_db, mut a) = queue("grouped => true, max_attempts => 3, retry_delay => '5 ms'");
+    for n in 1..=30 {
+        a.run(&format!(
+            "select pgaq.enqueue_batch('q', '{{{n},{n}}}', priority => {n})"
+        ));
+    }
+    let mut delivered = Vec::new();
+    eventually("all are dead", || {
+        loop {
+            let taken = work(&mut a, 2, "commit");
+            if taken.is_empty() {
+                return dead(&mut a) == 60;
+            }
+            assert!(by_deliveries(&taken).keys().eq([&2]), "{taken:?}");
+            delivered.extend(taken);
+        }
+    });
+    let groups = by_deliveries(&delivered);
+    assert!(groups.keys().all(|count| *count >= 2 * 3), "{groups:?}");
+}

@@ -58,7 +58,8 @@ end $$;
 -- marks would count as an attempt, though nobody was given the messages, so they are excused.
 --
 -- That needs a subtransaction, and more than 64 in one transaction slow the whole server. So only
--- a take that is its transaction's first write gets one. A hold has nothing to do after locking.
+-- a take that is its transaction's first write gets one. A hold has nothing to do after locking,
+-- so it needs one only under an old snapshot, where a second row can conflict.
 create or replace function pgaq_private.take_or_charge_nothing(
   q pgaq_private.queues, lane int, batch_size int, mode text, id bigint, correlation text,
   duration interval, will_wait boolean
@@ -66,7 +67,9 @@ create or replace function pgaq_private.take_or_charge_nothing(
 declare
   started_at constant timestamptz := clock_timestamp();
 begin
-  if mode in ('hold', 'lock') or txid_current_if_assigned() is not null then
+  if txid_current_if_assigned() is not null or mode = 'lock'
+    or (mode = 'hold' and ((batch_size = 1 and not q.grouped) or pgaq_private.reads_committed()))
+  then
     return pgaq_store.take(q, lane, batch_size, mode, id, correlation, duration, will_wait);
   end if;
   begin

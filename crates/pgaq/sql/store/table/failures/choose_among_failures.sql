@@ -10,6 +10,9 @@ declare
   most_rounds constant int := 6;
   is_selective constant boolean := r.only_id is not null or r.pattern is not null;
   few constant int := pgaq_private.attempts_limit('few_rows');
+  -- Any member of a group may be the one that is selected, and not only its head.
+  gated_ids constant int8multirange :=
+    case when q.grouped and is_selective then '{}' else pgaq_private.gated_ids(c) end;
   may_notice boolean := got.tids is null;
   ranges nummultirange;
   look pgaq_private.look;
@@ -22,7 +25,7 @@ begin
         n := pgaq_private.notes_of(r.lane);
       end if;
       ranges := pgaq_store.ranges_to_search(q, r.lane, c, r.only_id, r.pattern, r.clock);
-      look := pgaq_store.pass_over_failures(q, r.lane, ranges, n, r.wanted, r.pattern,
+      look := pgaq_store.pass_over_failures(q, r.lane, ranges, n, gated_ids, r.wanted, r.pattern,
         is_selective, may_notice and coalesce(n.room > 1, true), r.clock);
 
       -- 2. If they are few, store their failures now. A dead one may be holding up its key.
@@ -33,7 +36,11 @@ begin
         continue when c.gated_from is not null;
       end if;
 
-      -- 3. Lock the first of the other rows.
+      -- 3. Lock the first of the other rows, which may be larger than those that were passed.
+      if r.wanted > 1 and (round > 1 or not isempty(look.passed)) then
+        r.wanted :=
+          pgaq_store.rows_within_limit(q, r.lane, look.ranges, r.wanted, r.pattern, r.clock);
+      end if;
       got := pgaq_store.lock_rows(q, r, c, look.ranges, skip);
       exit when got.tids is null;
       if not pgaq_private.needs_counting(q, r, got) and (n.positions * look.ranges

@@ -10,7 +10,7 @@ create or replace function pgaq_store.counted_rows(
   tid tid, pos numeric, txid bigint, delivery bigint, stored_failures int, failures int,
   is_held boolean, is_noted boolean, needs_note boolean, cause_of_death text, due timestamptz,
   failed_at timestamptz,
-  id bigint, gated boolean, died_in int, is_marked boolean, is_available boolean,
+  id bigint, gated boolean, key text, died_in int, is_marked boolean, is_available boolean,
   expires_at timestamptz, leased_until timestamptz, stored_bytes int
 ) language sql stable as $$
   select d.tid, d.pos, d.txid, d.delivery, d.failures, f.failures,
@@ -25,12 +25,13 @@ create or replace function pgaq_store.counted_rows(
       then coalesce(seen.failed_at, clock) + pgaq_private.retry_delay(q, f.failures)
       else d.due end,
     seen.failed_at,
-    d.id, d.gated, d.died_in, m.is_marked, pgaq_private.is_available(d.due, d.expires_at, clock),
+    d.id, d.gated, d.key, d.died_in, m.is_marked,
+    pgaq_private.is_available(d.due, d.expires_at, clock),
     d.expires_at, d.leased_until, d.stored_bytes
   from unnest(ranges) r,
     lateral (
       select s.ctid as tid, s.xmax as mark, s.pos, s.id, s.txid, s.delivery, s.failures, s.gated,
-        s.due, s.expires_at, s.leased_until, s.died_in,
+        s.key, s.due, s.expires_at, s.leased_until, s.died_in,
         coalesce(pg_column_size(s.payload), 0) + coalesce(pg_column_size(s.bytes), 0)
           as stored_bytes,
         case when n.positions @> s.pos then pgaq_private.note_for(n.notes, s.pos, s.txid) end

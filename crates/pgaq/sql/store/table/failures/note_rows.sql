@@ -20,12 +20,16 @@ declare
   noted_until numeric;
 begin
   foreach d in array rows loop
-    single := row(null, the_lane, d.pos, d.pos,
-      case when pgaq_private.is_own_copy(d.txid, d.stored_failures, me)
-        then pgaq_private.earliest_writer(me) else d.txid end,
-      d.txid,
+    single := row(null, the_lane, d.pos, d.pos, d.txid, d.txid,
       case event when 'started' then d.failures + 1 when 'failed' then d.failures else 0 end,
       event <> 'started', clock_timestamp())::pgaq_private.note;
+
+    -- A note on this transaction's own copy is for the row that a rollback would bring back. The
+    -- copy is left out while its mark can count, or the note would outlive a nack that commits.
+    if pgaq_private.is_own_copy(d.txid, d.stored_failures, me) then
+      single.first_writer := pgaq_private.earliest_writer(me);
+      single.last_writer := me - (event = 'started' and d.failures = d.stored_failures)::int;
+    end if;
 
     -- The row joins the run of its neighbours if it can, and otherwise ends it.
     if run.lane is null then

@@ -3,10 +3,11 @@
 -- the take does; apply_failures has the last word.
 --
 -- With `may_notice`, a failure that nobody has seen yet is left in, so that the take locks it and
--- notes when it was seen.
+-- notes when it was seen. See is_in_turn for `gated_ids`.
 create or replace function pgaq_store.pass_over_failures(
   q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
-  wanted int, pattern text, is_selective boolean, may_notice boolean, clock timestamptz
+  gated_ids int8multirange, wanted int, pattern text, is_selective boolean, may_notice boolean,
+  clock timestamptz
 ) returns pgaq_private.look language plpgsql as $$
 declare
   few constant int := pgaq_private.attempts_limit('few_rows');
@@ -25,7 +26,8 @@ begin
 
   -- 1. With few failed rows in the way, dequeue order is exact.
   ranges := ranges - dead;
-  head := pgaq_store.look_ahead(q, the_lane, ranges, n, wanted, pattern, may_notice, clock);
+  head := pgaq_store.look_ahead(
+    q, the_lane, ranges, n, gated_ids, wanted, pattern, may_notice, clock);
   if not isempty(dead) then
     head.passed := head.passed + dead;
     head.passed_rows := head.passed_rows + 2 * few;
@@ -34,10 +36,11 @@ begin
   -- 2. Behind many, go on from the next row that can be delivered.
   if head.stopped_at is not null then
     next_pos := pgaq_store.skip_failed_rows(q, the_lane,
-      ranges * pgaq_private.from_to(head.stopped_at, null), n, pattern, is_selective, clock);
+      ranges * pgaq_private.from_to(head.stopped_at, null),
+      n, gated_ids, pattern, is_selective, clock);
     if next_pos is not null then
       beyond := pgaq_store.look_ahead(q, the_lane, ranges * pgaq_private.from_to(next_pos, null),
-        n, wanted - head.found_rows, pattern, may_notice, clock);
+        n, gated_ids, wanted - head.found_rows, pattern, may_notice, clock);
       head.ranges := head.ranges + beyond.ranges;
     end if;
     return head;
@@ -57,10 +60,11 @@ begin
 end $$;
 
 -- Reads rows in order until `wanted` can be delivered, or too many cannot. Rows that others hold
--- count as neither.
+-- count as neither. Nor do those that wait for their key or a parent: the take would go past them,
+-- and lock the failed rows behind.
 create or replace function pgaq_store.look_ahead(
   q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
-  wanted int, pattern text, may_notice boolean, clock timestamptz
+  gated_ids int8multirange, wanted int, pattern text, may_notice boolean, clock timestamptz
 ) returns pgaq_private.look language plpgsql as $$
 declare
   look pgaq_private.look := row(ranges, '{}'::nummultirange, 0, 0, null::numeric);
@@ -70,17 +74,20 @@ declare
   last_passed numeric;
 begin
   for d in
-    select c.pos, c.is_held,
+    select c.pos, c.is_held, c.id, c.gated, c.key,
       pgaq_private.may_retry(c.cause_of_death, c.due, c.needs_note, n.room, clock)
         or (may_notice and not c.is_noted and c.failures > c.stored_failures) as goes
     from pgaq_store.counted_rows(q, the_lane, ranges, n, clock, pattern) c where c.is_available
+    limit pgaq_private.attempts_limit('rows_beyond')
   loop
     if d.goes then
       if first_passed is not null then
         look.passed := look.passed + pgaq_private.from_to(first_passed, last_passed);
         first_passed := null;
       end if;
-      look.found_rows := look.found_rows + (not d.is_held)::int;
+      continue when d.is_held
+        or (d.gated and not pgaq_store.is_in_turn(the_lane, d.id, d.key, gated_ids, clock));
+      look.found_rows := look.found_rows + 1;
       exit when look.found_rows >= wanted;
     else
       first_passed := coalesce(first_passed, d.pos);

@@ -3,7 +3,7 @@
 -- rows. If it finds none, the bookmark moves on, so that later calls search the rest.
 create or replace function pgaq_store.skip_failed_rows(
   q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
-  pattern text, is_selective boolean, clock timestamptz
+  gated_ids int8multirange, pattern text, is_selective boolean, clock timestamptz
 ) returns numeric language plpgsql as $$
 declare
   start constant numeric := lower(ranges);
@@ -14,7 +14,7 @@ declare
   next_bookmark numeric;
 begin
   ahead := pgaq_store.first_to_retry(
-    q, the_lane, ranges * pgaq_private.from_to(bookmarked, null), n, pattern, clock);
+    q, the_lane, ranges * pgaq_private.from_to(bookmarked, null), n, gated_ids, pattern, clock);
   if is_selective then
     return case when ahead.goes then ahead.pos end;
   elsif ahead.goes then
@@ -27,7 +27,7 @@ begin
   end if;
 
   behind := pgaq_store.first_to_retry(
-    q, the_lane, ranges * pgaq_private.from_to(null, bookmarked - 1), n, pattern, clock);
+    q, the_lane, ranges * pgaq_private.from_to(null, bookmarked - 1), n, gated_ids, pattern, clock);
   next_bookmark := case
     when behind.goes then behind.pos
     else coalesce(ahead.pos, behind.pos, start)
@@ -42,7 +42,8 @@ end $$;
 -- read. All is null if it reached the end.
 create or replace function pgaq_store.first_to_retry(
   q pgaq_private.queues, the_lane int, ranges nummultirange, n pgaq_private.lane_notes,
-  pattern text, clock timestamptz, out pos numeric, out goes boolean, out rows bigint
+  gated_ids int8multirange, pattern text, clock timestamptz,
+  out pos numeric, out goes boolean, out rows bigint
 ) language plpgsql stable as $$
 declare
   most constant int := pgaq_private.attempts_limit('rows_beyond');
@@ -70,7 +71,8 @@ begin
   select s.pos, s.goes, s.rows into pos, goes, rows from (
     select c.pos, passed + row_number() over (rows unbounded preceding) as rows,
       pgaq_private.may_retry(c.cause_of_death, c.due, c.needs_note, n.room, clock)
-        and not c.is_held as goes
+        and not c.is_held
+        and (not c.gated or pgaq_store.is_in_turn(the_lane, c.id, c.key, gated_ids, clock)) as goes
     from pgaq_store.counted_rows(q, the_lane, ranges, n, clock, pattern) c where c.is_available) s
   where s.goes or s.rows >= most
   limit 1;
