@@ -2,6 +2,7 @@
 //! `PGAQ_MODEL_SEEDS=500` makes a long run.
 
 mod queue;
+mod storm;
 
 use rand::prelude::*;
 
@@ -19,16 +20,16 @@ const NO_CURSORS: &str = "
 
 #[test]
 fn plain_queues_match_the_model() {
-    seeds().for_each(|seed| Run::new(seed, false).play());
+    seeds(6).for_each(|seed| Run::new(seed, false).play());
 }
 
 #[test]
 fn leases_keys_and_dependencies_match_the_model() {
-    seeds().for_each(|seed| Run::new(seed, true).play());
+    seeds(6).for_each(|seed| Run::new(seed, true).play());
 }
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("PGAQ_MODEL_SEEDS").map_or(6, |count| count.parse().unwrap())
+fn seeds(by_default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("PGAQ_MODEL_SEEDS").map_or(by_default, |count| count.parse().unwrap())
 }
 
 struct Run {
@@ -39,7 +40,7 @@ struct Run {
     clients: Vec<Client>,
     model: Queue,
     receipts: Vec<(i64, i32, String)>,
-    /// Kept under the number of slots, whose collisions may give extra attempts.
+    /// Ends the run before so many have failed that order is not exact. See `storm` for those.
     deliveries_left: i32,
 }
 
