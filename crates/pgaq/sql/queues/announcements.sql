@@ -35,10 +35,12 @@ declare
   snapshot constant pg_snapshot := pg_current_snapshot();
 begin
   -- Under such a snapshot, ON CONFLICT raises 40001 if the other row is one that it cannot see.
+  -- It looks only at the first row that conflicts, so this transaction's own are left out.
   insert into pgaq_private.announcements (writer, subject)
   select unseen.writers, int8range(s, s, '[]')
   from unnest(subjects) s, (
-    select int8range(pg_snapshot_xmax(snapshot)::text::bigint, null)
+    select unnest(int8multirange(int8range(pg_snapshot_xmax(snapshot)::text::bigint, null))
+      - pgaq_private.own_transaction())
     union all
     select int8range(running::text::bigint, running::text::bigint, '[]')
     from pg_snapshot_xip(snapshot) running where pg_xact_status(running) = 'committed'

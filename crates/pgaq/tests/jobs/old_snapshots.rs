@@ -129,6 +129,19 @@ fn a_parent_cannot_be_removed_behind_the_back_of_a_dependent_that_is_too_new_to_
 }
 
 #[test]
+fn a_dependent_of_ones_own_does_not_hide_one_that_is_too_new_to_see() {
+    for removal in ["cancel('up', 1)", "purge_queue('up')", "drop_queue('up')"] {
+        let (db, mut a) = queue("");
+        a.run("select pgaq.create_queue('up'), pgaq.enqueue('up', '1')");
+        a.send(2, &after(1));
+        let mut old = snapshot(&db, LEVELS[0]);
+        old.send(3, &after(1));
+        a.send(4, &after(1));
+        old.refused("40001", &format!("select pgaq.{removal}"));
+    }
+}
+
+#[test]
 fn a_restored_row_is_delivered_in_order_although_its_writers_id_is_in_use_again() {
     for key in ["", KEY] {
         let (db, mut a) = queue("");
