@@ -28,13 +28,6 @@ begin
   return (select max(pgaq_private.position_count(place - abandoned)) from unnest(places) place);
 end $$;
 
--- How many more messages fit.
-create or replace function pgaq_private.ring_room(q pgaq_private.queues)
-returns bigint language sql as $$
-  select greatest(r.capacity - pgaq_private.ring_used(r, pgaq_private.ring_head(r)), 0)
-  from pgaq_private.ring_of(q) r
-$$;
-
 create or replace function pgaq_private.last_ring_survey(
   r pgaq_private.rings, out surveyed bigint, out abandoned int8multirange
 ) language plpgsql stable as $$
