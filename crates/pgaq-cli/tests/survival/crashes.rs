@@ -68,6 +68,9 @@ fn a_synchronous_standby_takes_over_and_the_old_primary_comes_back_read_only() {
     site.spare_port = Some(second.port());
     let (mut primary, mut standby) = (&first, &second);
     synchronise(primary);
+    // A standby cannot read unlogged tables, and the doctor must do without them.
+    let replica = site.near.via(standby.port());
+    replica.execute("select * from pgaq.doctor()");
 
     let mut load = Load::start(site.clone());
     for _ in 0..rounds() {

@@ -7,7 +7,7 @@ declare
   lanes constant int[] := pgaq_private.lanes_with_notes();
 begin
   if pg_is_in_recovery()
-    or exists (select from pgaq_private.daemons where seen_at > clock_timestamp() - longest_silence)
+    or exists (select from pgaq.daemons where seen_at > clock_timestamp() - longest_silence)
   then
     return;
   end if;
