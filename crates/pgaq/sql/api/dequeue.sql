@@ -23,6 +23,12 @@ begin
         queue, 'remove', batch_size, consumer, wait, correlation, id, condition, null)
     end, '{}');
   end if;
+
+  -- A query costs a third as much for each row as the loop does, but as much as 20 rows to start.
+  if cardinality(taken) > 20 then
+    return query select * from unnest(taken);
+    return;
+  end if;
   foreach m in array taken loop
     return next m;
   end loop;
