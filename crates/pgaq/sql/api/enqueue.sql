@@ -72,30 +72,26 @@ create or replace function pgaq_gate.enqueue_plain(
   caller pgaq_definer.caller default current_user
 ) returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-  queue_id int;
   table_id int;
   lane int;
   deliveries regclass;
   ring_id int;
-  has_idle_consumer boolean;
-  -- These two are for pgaq_store.put_one too.
-  bytes bytea;
-  first_position numeric;
+  queue_to_wake int;
 begin
   -- 1. Find the queue.
-  select q.id, q.table_id, q.plain_in, q.deliveries, q.plain_ring, 0::numeric,
-    pgaq_private.has_idle_consumer(q.id)
-  into queue_id, table_id, lane, deliveries, ring_id, first_position, has_idle_consumer
+  select q.table_id, q.plain_in, q.deliveries, q.plain_ring,
+    case when pgaq_private.has_idle_consumer(q.id) then q.id end
+  into table_id, lane, deliveries, ring_id, queue_to_wake
   from pgaq_private.queues q
   where q.name = queue and pgaq_private.is_surely_current(q.xmax)
     and pgaq_private.role_may(caller, q.rights, 'enqueue');
 
   -- 2. The commonest message needs none of the steps below. A call would cost it 7%, so the
-  -- installer pastes the body of pgaq_store.put_one in here, which returns.
+  -- installer pastes the body of pgaq_store.put_plainest in here, which returns.
   if pgaq_private.is_default_table(table_id) and lane is not null and priority = 0
-    and (correlation, headers) is null and pgaq_private.is_small(payload) and not has_idle_consumer
+    and (correlation, headers, queue_to_wake) is null and pgaq_private.is_small(payload)
   then
-    -- <inline put_one>
+    -- <inline put_plainest>
   end if;
 
   -- 3. Leave what is unusual to the general path, and check what could be past a limit.
@@ -106,14 +102,13 @@ begin
   end if;
 
   -- 4. Store the message. The wake-up takes effect only at the commit.
-  if has_idle_consumer then
-    perform pgaq_private.notify(queue_id);
+  if queue_to_wake is not null then
+    perform pgaq_private.notify(queue_to_wake);
   end if;
   if lane is not null then
     priority := coalesce(priority, 0);
-    first_position := pgaq_private.position(priority, 0);
-    return pgaq_store.put_one(
-      table_id, lane, deliveries, payload, bytes, priority, first_position, correlation, headers);
+    return pgaq_store.put_one(table_id, lane, deliveries, payload, null,
+      priority, pgaq_private.position(priority, 0), correlation, headers);
   elsif wait <> interval '0' then
     return null;
   end if;

@@ -1,8 +1,6 @@
 -- Stores one checked message that is ready at once, for a queue's only consumer, and gives its id.
 -- It takes single values and not the queue's row, so that the fast paths read little of that row.
 -- `first_position` is where its priority starts, which is the position that the id 0 would have.
---
--- The body is also pasted into pgaq_gate.enqueue_plain, which has variables of these names.
 create or replace function pgaq_store.put_one(
   table_id int, lane int, deliveries regclass, payload jsonb, bytes bytea,
   priority int, first_position numeric, correlation text, headers jsonb
