@@ -192,3 +192,26 @@ fn uninstall_leaves_nothing_of_any_release_and_takes_nothing_of_the_users() {
         assert_eq!(left, ["table receipts", "type invoice"]);
     }
 }
+
+#[test]
+fn uninstall_names_everything_in_its_way_at_once() {
+    let db = Db::new();
+    db.execute("create view mine as select name from pgaq.queues");
+    db.execute("create table kept (message pgaq.message)");
+    let refusal = pgaq(&db, &["uninstall", "--yes"]);
+    let errors = String::from_utf8_lossy(&refusal.stderr);
+    assert!(errors.contains("public.mine"), "{errors}");
+    assert!(errors.contains("public.kept"), "{errors}");
+    db.execute("select name, message from mine, kept");
+}
+
+#[test]
+fn an_install_says_what_to_do_about_a_dropped_schema() {
+    let db = Db::new();
+    db.execute("drop schema pgaq cascade");
+    let refusal = pgaq(&db, &["install"]);
+    let errors = String::from_utf8_lossy(&refusal.stderr);
+    assert!(errors.contains("pgaq uninstall"), "{errors}");
+    pgaq_ok(&db, &["uninstall", "--yes"]);
+    pgaq_ok(&db, &["install"]);
+}

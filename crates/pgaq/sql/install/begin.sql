@@ -3,6 +3,7 @@ do $$
 declare
   callers_timeout constant text := current_setting('lock_timeout');
   owner name;
+  missing text[];
 begin
   if current_setting('server_version_num')::int < 140000 then
     raise exception 'pgaq needs PostgreSQL 14 or later, and this server is %',
@@ -15,6 +16,17 @@ begin
   perform set_config('lock_timeout', '2min', true);
   perform pg_advisory_xact_lock(1885823345, 0);
   perform set_config('lock_timeout', coalesce(nullif(callers_timeout, '0'), '2s'), true);
+
+  -- Every release has these schemas. A user's own schema named pgaq is no sign of an install.
+  missing := array(
+    select name from unnest('{pgaq,pgaq_gate,pgaq_private,pgaq_store}'::text[]) name
+    where to_regnamespace(name) is null);
+  if cardinality(missing) > 0 and not missing @> '{pgaq_gate,pgaq_private,pgaq_store}' then
+    raise exception 'a part of pgaq has been dropped: schema %', array_to_string(missing, ', ')
+      using errcode = 'object_not_in_prerequisite_state',
+        hint = 'Restore a backup. Or remove the rest, with every message, by `pgaq uninstall`, '
+          'and install again.';
+  end if;
 
   select pg_get_userbyid(nspowner) into owner from pg_namespace where nspname = 'pgaq_private';
   if found then

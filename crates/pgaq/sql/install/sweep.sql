@@ -21,7 +21,7 @@ begin
   select array_agg(signature), bool_or(retired_by = pg_current_xact_id_if_assigned())
   into retired, uncommitted
   from (
-    select *, count(*) filter (where signature like 'pgaq\_store.%') over (order by signature)
+    select *, count(*) filter (where signature ^@ 'pgaq_store.') over (order by signature)
     from pgaq_private.retired_functions
   ) listed (signature, retired_by, copies)
   where copies <= most_copies;

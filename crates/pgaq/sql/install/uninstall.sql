@@ -1,5 +1,5 @@
--- Removes pgaq, of any release up to this one. Nothing is dropped with CASCADE, so whatever a user
--- has built on pgaq, or keeps in one of its schemas, stops the removal and is named.
+-- Removes pgaq, of any release up to this one. Whatever a user has built on pgaq, or keeps in one
+-- of its schemas, stops the removal and is named.
 do $pgaq_uninstall$
 declare
   -- The path and the text of each migration, and of the lists of what release 0.1.0 installed.
@@ -9,14 +9,16 @@ declare
   sources text;
   shared text[];
   statement text;
-  users text;
+  in_the_way text;
+  users text[];
 begin
   set local search_path = pg_catalog, pg_temp;
   set local client_min_messages = warning;
+  set local quote_all_identifiers = off;  -- names are compared as text
   set local lock_timeout = '2s';
   perform pg_advisory_xact_lock(1885823345, 0);  -- as in begin.sql
   perform set_config('role', pg_get_userbyid(nspowner), true)
-  from pg_namespace where nspname = 'pgaq_private';
+  from pg_namespace where nspname ~ private_schemas order by nspname <> 'pgaq_private' limit 1;
   if not found then
     return;
   end if;
@@ -66,11 +68,20 @@ begin
     select format('drop %s if exists %s', kind, string_agg(name, ', '))
     from objects group by turn, kind order by turn
   loop
-    execute statement;
+    begin
+      execute statement;
+    exception when dependent_objects_still_exist then
+      get stacked diagnostics in_the_way = pg_exception_detail;
+      users := users || replace(in_the_way, e'\n', '; ');
+      -- This only lets the later turns find what is in their way. Step 3 undoes it.
+      execute statement || ' cascade';
+    end;
   end loop;
-exception when dependent_objects_still_exist then
-  get stacked diagnostics users = pg_exception_detail;
-  raise exception 'pgaq was not removed, as it is in use: %', replace(users, e'\n', '; ')
-    using errcode = 'dependent_objects_still_exist',
-      hint = 'Drop each of these or move it elsewhere, and try again.';
+
+  -- 3. If anything was in the way, undo it all.
+  if users is not null then
+    raise exception 'pgaq was not removed, as it is in use: %', array_to_string(users, '; ')
+      using errcode = 'dependent_objects_still_exist',
+        hint = 'Drop each of these or move it elsewhere, and try again.';
+  end if;
 end $pgaq_uninstall$;
