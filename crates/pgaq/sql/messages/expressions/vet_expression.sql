@@ -1,8 +1,10 @@
 -- The text of what pgaq_gate.compile_expression parsed, with every name qualified. The settings
--- make its literals read the same in every session.
+-- make the text the same in every session: step 2 looks for a name in it, and any session may read
+-- its literals.
 create or replace function pgaq_private.vet_expression(queue text, kind text) returns text
 language plpgsql
-set standard_conforming_strings = on set datestyle = iso set intervalstyle = postgres as $$
+set standard_conforming_strings = on set datestyle = iso set intervalstyle = postgres
+set extra_float_digits = 1 set quote_all_identifiers = off as $$
 declare
   parsed pg_constraint;
   forbidden text;

@@ -1,6 +1,7 @@
--- Gives a queue table or a ring its own copy of each of its family's models.
+-- Gives a queue table or a ring its own copy of each of its family's models. It finds the models'
+-- names in the text of their definitions, so the server must print those without quotes.
 create or replace function pgaq_private.copy_store_functions(family text, member_id int)
-returns void language plpgsql set check_function_bodies = off as $$
+returns void language plpgsql set check_function_bodies = off set quote_all_identifiers = off as $$
 declare
   model_prefix constant text := pgaq_private.store_model_prefix(family);
   own_prefix constant text := family || member_id || '_';

@@ -1,6 +1,6 @@
 -- Drops the copies of a queue table or a ring that has left the catalog.
 create or replace function pgaq_private.drop_store_functions(family text, member_id int)
-returns void language plpgsql as $$
+returns void language plpgsql set quote_all_identifiers = off as $$
 declare
   copy regprocedure;
 begin
