@@ -119,3 +119,33 @@ fn the_doctor_lists_what_an_earlier_release_left() {
     web.refused("42501", "delete from user_transformations");
     worker.client().run("select pgaq.dequeue('payroll')");
 }
+
+#[test]
+fn the_doctor_lists_what_default_privileges_gave_during_a_restore() {
+    let source = Db::new();
+    source.execute("select pgaq.create_queue('mail'), pgaq.create_queue('payroll')");
+    let mut pg_dump = source.command("pg_dump");
+    let dump = pg_dump.arg("--no-owner").output().unwrap();
+    let db = Db::empty();
+    let web = db.role("web");
+    give_defaults(&db, "", web.name());
+    let restored = db.psql(&String::from_utf8(dump.stdout).unwrap());
+    assert!(restored.status.success(), "{restored:?}");
+
+    let mut owner = db.client();
+    let strays = "select coalesce(queue, '-') from pgaq.doctor() where finding = 'stray_rights'";
+    let all = ["-", "default_exceptions", "mail", "payroll"];
+    assert_eq!(owner.column::<String>(strays), all);
+    let confirm = format!(
+        "select pgaq.grant_queue('mail', '{}', 'enqueue')",
+        web.name()
+    );
+    owner.run(&confirm);
+    owner.run("select pgaq.revoke_stray_rights()");
+
+    assert_eq!(owner.column::<String>(strays), [""; 0]);
+    let mut web = web.client();
+    web.run("select pgaq.enqueue('mail', '1')");
+    web.refused("42501", "select pgaq.dequeue('mail')");
+    web.refused("42501", "select pgaq.drop_queue('payroll')");
+}

@@ -4,6 +4,13 @@ declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'any');
   grantee constant regrole := pgaq_private.grantee_named(q, role, privilege);
 begin
+  -- A repeated declaration takes no lock, so it waits for nobody, and nobody waits for it.
+  if pgaq_private.is_granted(q, grantee, privilege) and pgaq_private.is_admitted(grantee)
+    and not pgaq_private.has_doubt(q, grantee)
+  then
+    return;
+  end if;
+
   -- Two GRANTs on one object at once fail, and each rewrites catalog rows even if it gives nothing
   -- new. So callers take turns, and grant only what is missing.
   perform pgaq_private.lock_catalog();
@@ -14,7 +21,7 @@ begin
   if not pgaq_private.is_admitted(grantee) then
     perform pgaq_private.admit_role(grantee);
   end if;
-  perform pgaq_private.settle_doubt(q, role, privilege);
+  perform pgaq_private.settle_doubt(q, grantee, privilege);
 end $$;
 
 comment on function pgaq.grant_queue is $doc$

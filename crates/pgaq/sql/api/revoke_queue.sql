@@ -9,7 +9,7 @@ begin
     execute format(
       'revoke %s on %s from %s', pgaq_private.table_privilege_for(privilege), q.rights, grantee);
   end if;
-  perform pgaq_private.settle_doubt(q, role, privilege);
+  perform pgaq_private.settle_doubt(q, grantee, privilege);
 end $$;
 
 comment on function pgaq.revoke_queue is $doc$

@@ -139,3 +139,32 @@ fn the_doctor_warns_before_a_dump_runs_out_of_locks() {
         String::from_utf8(dump.stderr)
     );
 }
+
+#[test]
+fn a_repeated_grant_waits_for_no_other_declaration() {
+    let db = Db::new();
+    let (mut first, mut second) = (db.client(), db.client());
+    let grant = "select pgaq.grant_queue('q', 'pg_monitor', 'enqueue')";
+    first.run("select pgaq.create_queue('q')");
+    first.run(grant);
+    first.run("begin; select pgaq.create_queue('other')");
+    second.run("set lock_timeout = '1s'");
+    second.run(grant);
+}
+
+#[test]
+fn declarations_work_in_a_session_that_quotes_all_identifiers() {
+    let db = Db::new();
+    let mut client = db.client();
+    client.run(
+        r#"set quote_all_identifiers = on;
+           select pgaq.create_queue_table('t'), pgaq.create_ring('r', 100);
+           select pgaq.create_queue('q', multiple_consumers => true, queue_table => 't');
+           select pgaq.subscribe('q', 's', transformation => $$payload - 'card'$$);
+           select pgaq.enqueue('q', '{"card": 4111}'), pgaq.enqueue('r', '1')"#,
+    );
+    let from_queue = "select payload::text from pgaq.dequeue('q', consumer => 's')";
+    assert_eq!(client.column::<String>(from_queue), ["{}"]);
+    let from_ring = "select payload::text from pgaq.dequeue('r')";
+    assert_eq!(client.column::<String>(from_ring), ["1"]);
+}
