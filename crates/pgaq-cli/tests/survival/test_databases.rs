@@ -171,7 +171,11 @@ fn uninstall_leaves_nothing_of_any_release_and_takes_nothing_of_the_users() {
         assert!(!pgaq(&db, &["uninstall"]).status.success());
 
         for (kind, name, rest) in [
-            ("view", "mine", "as select name from pgaq.queues"),
+            (
+                "view",
+                "mine",
+                "as select name from pgaq.queues; comment on view mine is 'pgaq: our queues'",
+            ),
             ("table", "kept", "(message pgaq.message)"),
             ("function", "sys.mine()", "returns int return 1"),
         ] {

@@ -41,7 +41,8 @@ with schemas as (
     and (relnamespace in (table schemas) or c.oid in (
       -- The Oracle layer marks the views that it keeps elsewhere.
       select objoid from pg_description
-      where classoid = 'pg_class'::regclass and starts_with(description, 'pgaq: ')))
+      where classoid = 'pg_class'::regclass
+        and starts_with(description, 'pgaq: Oracle''s view of ')))
 )
 select o.*, n.nspname as schema,
   -- Nobody else keeps anything in a private schema. In the others, users may.

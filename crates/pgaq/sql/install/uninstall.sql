@@ -41,7 +41,7 @@ begin
     objects (turn, kind, name) as (
       select 1, 'view', oid::regclass::text from pg_class
       where relkind = 'v' and (relnamespace in (table private) or oid::regclass::text = any(shared)
-        or starts_with(obj_description(oid, 'pg_class'), 'pgaq: '))
+        or starts_with(obj_description(oid, 'pg_class'), 'pgaq: Oracle''s view of '))
       union
       select 2, 'routine', oid::regprocedure::text from pg_proc
       where (pronamespace in (table private) or oid::regprocedure::text = any(shared))

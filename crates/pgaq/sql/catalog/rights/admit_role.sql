@@ -66,7 +66,7 @@ language sql stable as $$
   where relkind = 'v' and relnamespace <> 'pgaq_store'::regnamespace
     and pg_has_role(relowner, 'usage')
     and (relnamespace in (select pgaq_private.open_schemas())
-      or starts_with(obj_description(oid, 'pg_class'), 'pgaq: '))
+      or starts_with(obj_description(oid, 'pg_class'), 'pgaq: Oracle''s view of '))
 $$;
 
 -- PostgreSQL lets PUBLIC call every new function.

@@ -75,7 +75,8 @@ begin
   for object in
     select f.kind, f.signature from pgaq_private.installer_found f
       join pg_description d on (d.classoid, d.objoid, d.objsubid) = (f.catalog, f.oid, 0)
-    where f.is_ours and not f.is_stale and not starts_with(d.description, 'pgaq: ')
+    where f.is_ours and not f.is_stale
+      and not starts_with(d.description, 'pgaq: Oracle''s view of ')
   loop
     execute format('comment on %s %s is null', object.kind, object.signature);
   end loop;
