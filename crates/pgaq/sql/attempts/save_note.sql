@@ -27,16 +27,21 @@ begin
   return a;
 end $$;
 
--- Keeps a note in place of those that it covers, and says whether there was room. The caller has
--- locked its rows. `keep_room` is how many of the lane's places it must leave free.
-create or replace function pgaq_private.save_note(new pgaq_private.note, keep_room int)
-returns boolean language plpgsql as $$
+-- Keeps a note in place of those that it covers, and says whether there was room. `keep_room` is
+-- how many of the lane's places it must leave free.
+--
+-- Housekeeping writes notes without locking their rows, so a retry can have begun since it looked.
+-- A note with more attempts therefore stays, unless the caller `takes_back` an attempt of its own.
+create or replace function pgaq_private.save_note(
+  new pgaq_private.note, keep_room int, takes_back boolean
+) returns boolean language plpgsql as $$
 declare
   n constant pgaq_private.lane_notes := pgaq_private.notes_of(new.lane);
   covered constant pgaq_private.note[] := array(
     select old from unnest(n.notes) old
     where pgaq_private.note_covers(new, old.first_pos, old.first_writer)
-      and pgaq_private.note_covers(new, old.last_pos, old.last_writer));
+      and pgaq_private.note_covers(new, old.last_pos, old.last_writer)
+      and (old.attempts <= new.attempts or takes_back));
 begin
   if new.attempts = 0 and cardinality(covered) = 0 and pgaq_private.widen_blank_note(n, new) then
     return true;

@@ -52,7 +52,7 @@ create or replace function pgaq_store.count_locked_rows(
   q pgaq_private.queues, the_lane int, tids tid[], marked tid[], clock timestamptz
 ) returns pgaq_private.counted_row[] language plpgsql as $$
 declare
-  -- Only whoever holds a row writes a note on it, so what is read now stays true.
+  -- Only whoever holds a row adds to its attempts, so what is read now stays true.
   n constant pgaq_private.lane_notes := pgaq_private.notes_of(the_lane);
   ranges constant nummultirange := pgaq_store.positions_at(tids);
   were_marked constant nummultirange := pgaq_store.positions_at(marked);

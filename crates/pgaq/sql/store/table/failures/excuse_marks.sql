@@ -28,7 +28,7 @@ begin
     -- An older note has counted a real attempt, and this take had not come to count its own.
     and (not m.is_noted or ((m.note).at >= started_at and not (m.note).is_over));
 
-  return pgaq_store.note_rows(the_lane, coalesce(rows, '{}'), 'failed', had_written => false);
+  return pgaq_store.note_rows(the_lane, coalesce(rows, '{}'), 'excused', had_written => false);
 end $$;
 
 -- Says that the marks which this transaction has left on these rows are no failures. They had none

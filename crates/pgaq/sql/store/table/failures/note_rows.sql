@@ -3,6 +3,7 @@
 --
 --   'started'  an attempt starts now, beyond each row's failures
 --   'failed'   the last of each row's failures is over
+--   'excused'  the same, and a note that says more is taken back
 --   'blank'    the mark that this transaction leaves is no failure
 create or replace function pgaq_store.note_rows(
   the_lane int, rows pgaq_private.counted_row[], event text, had_written boolean
@@ -12,6 +13,7 @@ declare
   unfinished constant int8multirange := pgaq_private.unfinished_transactions();
   -- The last place is left for retries, or rows that wait out a delay could take them all.
   keep_room constant int := (event = 'failed')::int;
+  takes_back constant boolean := event = 'excused';
   d pgaq_private.counted_row;
   previous pgaq_private.counted_row;
   single pgaq_private.note;
@@ -21,7 +23,7 @@ declare
 begin
   foreach d in array rows loop
     single := row(null, the_lane, d.pos, d.pos, d.txid, d.txid,
-      case event when 'started' then d.failures + 1 when 'failed' then d.failures else 0 end,
+      case event when 'started' then d.failures + 1 when 'blank' then 0 else d.failures end,
       event <> 'started', clock_timestamp())::pgaq_private.note;
 
     -- A note on this transaction's own copy is for the row that a rollback would bring back. The
@@ -41,7 +43,7 @@ begin
           or pgaq_store.are_neighbours(the_lane, previous, d, had_written))
       then
         run := joined;
-      elsif pgaq_private.save_note(run, keep_room) then
+      elsif pgaq_private.save_note(run, keep_room, takes_back) then
         noted_until := run.last_pos;
         run := single;
       else
@@ -51,7 +53,7 @@ begin
     previous := d;
   end loop;
 
-  if run.lane is not null and pgaq_private.save_note(run, keep_room) then
+  if run.lane is not null and pgaq_private.save_note(run, keep_room, takes_back) then
     return run.last_pos;
   end if;
   return noted_until;
