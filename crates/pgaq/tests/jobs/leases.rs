@@ -321,10 +321,11 @@ fn a_large_ack_takes_each_valid_receipt_once_and_no_other() {
     assert!(ack(&mut a, &mixed).is_empty());
 
     let mut held = hold(&mut a);
+    // A receipt whose place cannot be read still names its message.
     held[0] = held[0].replace(',', ",,");
-    assert_eq!(ack(&mut a, &held).len(), 19);
+    assert_eq!(ack(&mut a, &held).len(), 20);
     a.run("commit");
-    assert_eq!(a.states().len(), 90 - 20 - 19);
+    assert_eq!(a.states().len(), 90 - 20 - 20);
 }
 
 #[test]
