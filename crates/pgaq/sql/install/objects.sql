@@ -1,6 +1,8 @@
 -- The installer's working tables. All that is named installer_* lasts for one install only.
 
 create unlogged table pgaq_private.installer_files (place int, path text, sql text);
+-- Compressing the files would take longer than reading them.
+alter table pgaq_private.installer_files alter sql set storage external;
 
 -- Each queue table and ring has a copy of some functions. This spells all copies of one, and
 -- their model, alike.

@@ -102,15 +102,25 @@ begin
     where path ~ '(^|/)migrations/' and path not in (select name from pgaq_private.migrations)
     order by place
   loop
-    -- A released migration is never edited, but this one takes a name that may be orafce's. The
-    -- next one takes it only where it is free.
-    if file.path = 'oracle/migrations/001_oracle.sql' then
-      file.sql := regexp_replace(file.sql, '(create|comment on) schema dbms_output[^;]*;', '', 'g');
-    end if;
-    execute file.sql;
+    execute pgaq_private.installer_abridge(file.path, file.sql);
     insert into pgaq_private.migrations values (file.path);
   end loop;
 end $$;
+
+-- A released migration is never edited, so what a new database must not get is cut out here.
+create function pgaq_private.installer_abridge(path text, migration text) returns text
+language sql as $$
+  select case path
+    -- Migration 007 would drop these 768 sequences again. They would take a third of the install's
+    -- time, and as many locks.
+    when 'migrations/002_store.sql'
+      then regexp_replace(migration, 'execute format[(]''create sequence [^;]*;', 'null;', 'g')
+    -- This name may be orafce's. The next migration takes it only where it is free.
+    when 'oracle/migrations/001_oracle.sql'
+      then regexp_replace(migration, '(create|comment on) schema dbms_output[^;]*;', '', 'g')
+    else migration
+  end
+$$;
 
 create function pgaq_private.installer_load_definitions() returns void
 language plpgsql as $$

@@ -76,8 +76,9 @@ do $$ begin
     from pgaq_private.queues q, pgaq_private.consumers_of(q) c
     where q.kind <> 'ring' and c.address is null;
   end if;
+  -- A new database never had them; see installer_abridge.
   execute (
-    select 'drop sequence ' || string_agg(oid::regclass::text, ', ') from pg_class
+    select coalesce('drop sequence ' || string_agg(oid::regclass::text, ', '), '') from pg_class
     where relnamespace = 'pgaq_store'::regnamespace
       and relname ~ '^(spare_)?(attempts|notices|blocks)_[0-9]+$');
 end $$;

@@ -23,11 +23,11 @@ declare
   definition text;
 begin
   for definition in
-    select replace(pg_get_functiondef(gate.oid), marker, model.prosrc || ';')
-    from pgaq_private.store_functions('t1_') listed
+    select replace(pg_get_functiondef(gate.oid), marker[1], model.prosrc || ';')
+    from pg_proc gate
+      cross join regexp_matches(gate.prosrc, '(-- <inline ([a-z0-9_]+)>)', 'g') marker
+      join pgaq_private.store_functions('t1_') listed on listed.name = marker[2]
       join pg_proc model on model.oid = listed.oid
-      cross join format('-- <inline %s>', listed.name) marker
-      join pg_proc gate on strpos(gate.prosrc, marker) > 0
     where gate.pronamespace = 'pgaq_gate'::regnamespace
   loop
     execute definition;
