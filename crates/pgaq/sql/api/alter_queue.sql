@@ -10,25 +10,27 @@ create or replace function pgaq.alter_queue(
   discard_unrouted boolean default null,
   dedup_window interval default null,
   comment text default null,
-  reset text[] default null
+  reset text[] default null,
+  rate_limit int default null,
+  rate_period interval default null,
+  max_running int default null,
+  max_running_per_tenant int default null,
+  fair boolean default null,
+  retry_jitter float8 default null,
+  history interval default null
 ) returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(name, 'manage');
   -- The new values, by the column of pgaq_private.queues that each is for.
   changes jsonb;
+  wanted pgaq_private.queues;
 begin
-  -- 1. Check the settings that are given.
-  perform pgaq_private.check_settings(name, max_attempts, retry_delay, retention, retry_backoff,
-    max_retry_delay, hold_limit, dedup_window);
   if q.kind = 'exception' and num_nonnulls(max_attempts, exception_queue) > 0 then
     raise exception 'messages do not die in exception queue "%"', name
       using errcode = 'AQ016', hint = 'It has no max_attempts and no exception_queue.';
-  elsif pgaq_private.is_ring(q) and greatest(retry_delay, retention) > interval '0' then
-    perform pgaq_private.refuse_on_ring(
-      name, case when retention > interval '0' then 'retention' else 'retry_delay' end);
   end if;
 
-  -- 2. A setting that is given wins over one that is reset.
+  -- 1. A setting that is given wins over one that is reset.
   changes := pgaq_private.settings_reset(q, reset) || jsonb_strip_nulls(jsonb_build_object(
     'max_attempts', max_attempts,
     'retry_delay', retry_delay,
@@ -39,10 +41,24 @@ begin
     'hold_limit', hold_limit,
     'discard_unrouted', discard_unrouted,
     'dedup_window', dedup_window,
-    'comment', comment));
+    'comment', comment,
+    'rate_limit', rate_limit,
+    'rate_period', rate_period,
+    'max_running', max_running,
+    'max_running_per_tenant', max_running_per_tenant,
+    'fair', fair,
+    'retry_jitter', retry_jitter,
+    'history', history));
+
+  -- 2. Check the queue as it would be.
+  wanted := jsonb_populate_record(q, changes);
+  perform pgaq_private.check_settings(wanted);
+  if pgaq_private.is_ring(q) then
+    perform pgaq_private.check_ring_settings(wanted);
+  end if;
 
   -- 3. A call that changes nothing writes nothing, so it can run on every deploy.
-  if jsonb_populate_record(q, changes) is distinct from q then
+  if wanted is distinct from q then
     perform pgaq_private.change_settings(q, changes);
   end if;
 end $$;
@@ -60,33 +76,18 @@ Changes the settings that are given, and puts those named in `reset` back to the
 - `hold_limit`: the server ends a consumer's transaction that hangs for this long; at most 24 days.
 - `discard_unrouted`: if true, a message that no subscriber would get is dropped with no error.
 - `dedup_window`: how long a `dedup_key` counts.
+- `rate_limit`, `rate_period`: each consumer gets at most so many deliveries in any such period.
+- `max_running`: the most messages that each consumer may be working on at once.
+- `max_running_per_tenant`: the same, for the messages of one tenant.
+- `fair`: if true, tenants take turns within a priority.
+- `retry_jitter`: the largest share of a retry's wait that is cut off at random, from 0 to 1.
+- `history`: how long `job` remembers a message after its end.
 
-Needs the manage right. Raises `AQ016` for a setting that this kind of queue does not have.
+To lift a limit, name it in `reset`, as in `reset => '{rate_limit}'`.
+
+Needs the manage right. Raises `AQ006` for a bad value, and `AQ016` for a setting that this kind of
+queue does not have.
 $doc$;
-
--- Refuses values that no queue can have. Null passes.
-create or replace function pgaq_private.check_settings(
-  queue text, max_attempts int, retry_delay interval, retention interval, retry_backoff float8,
-  max_retry_delay interval, hold_limit interval, dedup_window interval
-) returns void language plpgsql stable as $$
-begin
-  if max_attempts < 1 then
-    raise exception 'queue "%": max_attempts is %', queue, max_attempts
-      using errcode = 'AQ006', hint = 'Allow at least one attempt.';
-  elsif retry_backoff not between 1 and 1000 then
-    raise exception 'queue "%": retry_backoff is %', queue, retry_backoff
-      using errcode = 'AQ006', hint = 'It multiplies the delay after each failure: give 1 to 1000.';
-  elsif hold_limit > interval '24 days' then  -- PostgreSQL's timeouts are milliseconds in an int
-    raise exception 'queue "%": hold_limit is past the limit of 24 days', queue
-      using errcode = 'AQ007', hint = 'Leave it out for none.';
-  end if;
-  perform
-    pgaq_gate.check_duration(queue, 'retry_delay', retry_delay),
-    pgaq_gate.check_duration(queue, 'max_retry_delay', max_retry_delay),
-    pgaq_gate.check_duration(queue, 'retention', retention),
-    pgaq_gate.check_duration(queue, 'hold_limit', hold_limit, may_be_zero => false),
-    pgaq_gate.check_duration(queue, 'dedup_window', dedup_window, may_be_zero => false);
-end $$;
 
 -- The default of each setting that is named, by its column.
 create or replace function pgaq_private.settings_reset(q pgaq_private.queues, names text[])
@@ -153,9 +154,11 @@ begin
   -- 3. The changes are applied to the row as it is by now, so that another call's are kept.
   update pgaq_private.queues was
   set (max_attempts, retry_delay, retention, exception_queue_id, retry_backoff, max_retry_delay,
-    hold_limit, discard_unrouted, dedup_window, comment) = (
+    hold_limit, discard_unrouted, dedup_window, comment, rate_limit, rate_period, max_running,
+    max_running_per_tenant, fair, retry_jitter, history) = (
     select max_attempts, retry_delay, retention, exception_queue_id, retry_backoff, max_retry_delay,
-      hold_limit, discard_unrouted, dedup_window, comment
+      hold_limit, discard_unrouted, dedup_window, comment, rate_limit, rate_period, max_running,
+      max_running_per_tenant, fair, retry_jitter, history
     from jsonb_populate_record(was, changes))
   where was.id = q.id;
 end $$;

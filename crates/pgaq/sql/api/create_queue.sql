@@ -15,7 +15,14 @@ create or replace function pgaq.create_queue(
   dedup_window interval default '1 hour',
   grouped boolean default false,
   comment text default null,
-  if_not_exists boolean default false
+  if_not_exists boolean default false,
+  rate_limit int default null,
+  rate_period interval default '1 second',
+  max_running int default null,
+  max_running_per_tenant int default null,
+  fair boolean default false,
+  retry_jitter float8 default 0,
+  history interval default '0'
 ) returns void language plpgsql as $$
 declare
   -- The type's name is looked up out here, on the caller's search path.
@@ -26,7 +33,10 @@ begin
     name, multiple_consumers, type, queue_table, by_priority, grouped, if_not_exists);
   if is_new then
     perform pgaq.alter_queue(name, max_attempts, retry_delay, retention, exception_queue,
-      retry_backoff, max_retry_delay, hold_limit, discard_unrouted, dedup_window, comment);
+      retry_backoff, max_retry_delay, hold_limit, discard_unrouted, dedup_window, comment,
+      rate_limit => rate_limit, rate_period => rate_period, max_running => max_running,
+      max_running_per_tenant => max_running_per_tenant, fair => fair, retry_jitter => retry_jitter,
+      history => history);
   end if;
 end $$;
 

@@ -12,7 +12,13 @@ create or replace function pgaq.enqueue(
   depends_on bigint[] default null,
   source text default null,
   source_seq bigint default null,
-  wait interval default '0'
+  wait interval default '0',
+  tenant text default null,
+  run_at timestamptz default null,
+  max_attempts int default null,
+  unique_key text default null,
+  on_conflict text default 'skip',
+  run_after text default 'processed'
 ) returns bigint language plpgsql as $$
 declare
   id bigint;
@@ -20,7 +26,9 @@ begin
   -- 1. The fast path, for a message with none of the rarer properties.
   id := case
     when 0 = num_nonnulls(
-      delay, expiration, recipients, key, dedup_key, depends_on, source, source_seq)
+      delay, expiration, recipients, key, dedup_key, depends_on, source, source_seq,
+      tenant, run_at, max_attempts, unique_key,
+      nullif(on_conflict, 'skip'), nullif(run_after, 'processed'))
     then pgaq_gate.enqueue_plain(queue, payload, priority, correlation, headers, wait)
   end;
   if id is not null then
@@ -33,7 +41,8 @@ begin
   end if;
   return (pgaq_gate.conform_and_put(queue,
     array[pgaq.make_message(payload, null, priority, delay, expiration, correlation, headers,
-      recipients, key, dedup_key, depends_on)],
+      recipients, key, dedup_key, depends_on,
+      tenant, run_at, max_attempts, unique_key, on_conflict, run_after)],
     source, source_seq, wait))[1];
 end $$;
 
@@ -54,6 +63,13 @@ The message exists only if the transaction commits. Its id is unique in the data
 - `source`, `source_seq`: the name of a producer that numbers its messages, and this message's
   number. The message is a duplicate unless that is higher than the producer's last.
 - `wait`: how long to wait for room in a full ring.
+- `tenant`: whose message it is, for a queue with `fair` or `max_running_per_tenant`.
+- `run_at`: when the message is ready, in place of a `delay`. A past time means now.
+- `max_attempts`: how many deliveries the message gets, in place of the queue's number.
+- `unique_key`, `on_conflict`: if a message with this key is waiting for its first attempt, the new
+  one is a duplicate (`skip`), or takes its place (`replace`).
+- `run_after`: whether the messages in `depends_on` must be `processed`, or only `finished`, which
+  includes dead and cancelled.
 
 Needs the enqueue right. Raises `AQ003` if the queue is stopped, `AQ005` if the payload is SQL null
 or does not fit the queue's type, `AQ007` past one of `pgaq.limits()`, and `AQ011` if no subscriber
@@ -62,7 +78,7 @@ changed since the transaction's snapshot.
 $doc$;
 
 -- The fast path, which saves 45% of an enqueue. It serves a started queue of jsonb that has one
--- consumer and is ordered by priority, and a started ring of jsonb; the generated columns plain_in
+-- consumer and is ordered by priority, and a started ring of jsonb; the columns plain_in
 -- and plain_ring say which. For anything else, a missing right included, it gives null.
 --
 -- PL/pgSQL sets each expression up afresh in each transaction, at some 400 instructions for each

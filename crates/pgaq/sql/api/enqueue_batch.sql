@@ -10,7 +10,10 @@ create or replace function pgaq.enqueue_batch(
   key text default null,
   source text default null,
   source_seq bigint default null,
-  wait interval default '0'
+  wait interval default '0',
+  tenant text default null,
+  run_at timestamptz default null,
+  max_attempts int default null
 ) returns setof bigint language plpgsql as $$
 declare
   ids bigint[];
@@ -18,7 +21,9 @@ begin
   -- 1. The fast path, for messages with none of the rarer properties.
   if payloads is null then
     perform pgaq_gate.refuse_null_payload(queue);
-  elsif num_nonnulls(delay, expiration, recipients, key, source, source_seq) = 0 then
+  elsif 0 = num_nonnulls(
+    delay, expiration, recipients, key, source, source_seq, tenant, run_at, max_attempts)
+  then
     ids := pgaq_gate.enqueue_plain_batch(
       queue, payloads, coalesce(priority, 0), correlation, headers);
   end if;
@@ -32,7 +37,8 @@ begin
     ids := pgaq_gate.conform_and_put(queue,
       array(
         select pgaq.make_message(
-          payload, null, priority, delay, expiration, correlation, headers, recipients, key)
+          payload, null, priority, delay, expiration, correlation, headers, recipients, key,
+          tenant => tenant, run_at => run_at, max_attempts => max_attempts)
         from unnest(payloads) payload),
       source, source_seq, wait);
   end if;

@@ -6,7 +6,9 @@ select q.name::text collate "default", q.kind, t.name::text collate "default" as
   q.payload_type::text, q.multiple_consumers, q.enqueue_enabled, q.dequeue_enabled,
   q.max_attempts, q.retry_delay, q.retry_backoff, q.max_retry_delay, q.retention,
   e.name::text collate "default" as exception_queue,
-  q.hold_limit, q.by_priority, q.discard_unrouted, q.dedup_window, q.grouped, q.comment, q.id
+  q.hold_limit, q.by_priority, q.discard_unrouted, q.dedup_window, q.grouped, q.comment, q.id,
+  q.rate_limit, q.rate_period, q.max_running, q.max_running_per_tenant, q.fair, q.retry_jitter,
+  q.history
 from pgaq_private.queues q
   join pgaq_private.queue_tables t on t.id = q.table_id
   left join pgaq_private.queues e

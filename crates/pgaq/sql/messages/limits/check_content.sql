@@ -24,6 +24,9 @@ begin
   if jsonb_typeof(headers) <> 'object' then
     raise exception 'queue "%": headers are a JSON %', queue, jsonb_typeof(headers)
       using errcode = 'AQ006', hint = 'Headers are a JSON object.';
+  elsif pgaq_private.has_job_options(headers) then
+    raise exception 'queue "%": the header "%" is reserved', queue, pgaq_gate.options_header()
+      using errcode = 'AQ006', hint = 'Choose another name.';
   elsif payload @? too_deep or headers @? too_deep then
     raise exception 'queue "%": JSON is nested past the limit of % levels',
       queue, pgaq_gate.limit_of('json_depth')

@@ -9,7 +9,8 @@ begin
   elsif m.bytes is not null and q.payload_type = 'jsonb'::regtype then
     perform pgaq_gate.refuse_payload_type(q.name, q.payload_type, 'bytea');
   end if;
-  perform pgaq_private.check_content(q.name, m.payload, m.bytes, m.correlation, m.headers);
+  perform pgaq_private.check_content(
+    q.name, m.payload, m.bytes, m.correlation, pgaq_private.without_job_options(m.headers));
   if num_nonnulls(m.delay, m.expiration, m.key, m.dedup_key, m.depends_on, m.exception_queue) = 0
   then
     return true;

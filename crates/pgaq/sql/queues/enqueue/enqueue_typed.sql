@@ -13,7 +13,7 @@ begin
   into target
   from pgaq_private.queues q
   where q.name = queue and q.kind = 'queue' and q.lane is not null and q.enqueue_enabled
-    and not q.grouped and q.payload_type = type
+    and not (q.grouped or q.fair) and q.payload_type = type
     and case type
       when 'bytea'::regtype then payload is null
       when 'jsonb'::regtype then bytes is null

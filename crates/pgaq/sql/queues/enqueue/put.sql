@@ -10,6 +10,7 @@ create or replace function pgaq_gate.put(
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'enqueue');
   size constant int := coalesce(cardinality(messages), 0);
+  options pgaq_private.job_options[];
   batch record;
   ids bigint[];
 begin
@@ -26,12 +27,15 @@ begin
   select
     count(pgaq_private.check_message(q, m))
       filter (where not pgaq_private.needs_no_check(q, m)) as checked,
+    bool_or(pgaq_private.has_job_options(m.headers)) as has_options,
     bool_or(m.dedup_key is not null) as has_dedup_keys,
     bool_or(m.depends_on <> '{}') as has_dependencies,
     bool_or(m.recipients <> '{}') as has_recipients
   into batch from unnest(messages) m;
   if not typed and q.payload_type not in ('jsonb'::regtype, 'bytea'::regtype) then
     return null;
+  elsif batch.has_options then
+    select * into messages, options from pgaq_private.unpack_job_options(q, messages);
   end if;
 
   -- 3. Number the messages. A duplicate loses its id, and the later steps leave it out.
@@ -47,8 +51,11 @@ begin
 
   -- 4. Store them, and wake an idle consumer if there is anything for it.
   if pgaq_private.is_ring(q) then
+    if batch.has_options then
+      perform pgaq_private.refuse_job_options(q, options);
+    end if;
     perform pgaq_private.ring_put(q, ids, messages, wait);
-  elsif pgaq_store.put_messages(q, ids, messages,
+  elsif pgaq_store.put_messages(q, ids, messages, options,
     audiences => pgaq_private.recipient_lanes(q, ids, messages, batch.has_recipients),
     group_key => case when q.grouped then pgaq_private.current_group() end)
   then

@@ -9,10 +9,11 @@ begin
   if q.retention > interval '0' then
     insert into pgaq_store.deliveries (
       lane, track, txid, failures, id, delivery, enqueued_at, priority, shared, pos, payload, bytes,
-      headers, correlation, key, due, original_id, original_queue, exception_queue)
+      headers, correlation, key, due, original_id, original_queue, exception_queue, tenant,
+      own_max_attempts)
     select -lane, -lane, null, failures, id, delivery, enqueued_at, priority, shared, pos, payload,
       bytes, headers, correlation, key, clock_timestamp() + q.retention, original_id,
-      original_queue, exception_queue
+      original_queue, exception_queue, tenant, own_max_attempts
     from pgaq_store.deliveries where ctid = any(tids);
   end if;
 

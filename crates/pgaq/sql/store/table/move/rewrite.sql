@@ -14,10 +14,11 @@ begin
     insert into pgaq_store.deliveries (
       lane, track, failures, id, delivery, enqueued_at, priority, gated, shared, pos, payload,
       bytes, headers, correlation, key, due, expires_at, leased_until, original_id, original_queue,
-      exception_queue, died_in, death)
+      exception_queue, died_in, death, tenant, own_max_attempts)
     select lane, lane, count, id, nextval('pgaq_private.rewrites'), enqueued_at, priority, gated,
       shared, pos, payload, bytes, headers, correlation, key, coalesce(next_due, clock_timestamp()),
-      expires_at, lease_end, original_id, original_queue, exception_queue, died_in, death
+      expires_at, lease_end, original_id, original_queue, exception_queue, died_in, death,
+      tenant, own_max_attempts
     from gone returning ctid
   )
   select array_agg(ctid) into rewritten from back;

@@ -1,8 +1,10 @@
 -- Stores checked messages, each with its own properties, and says whether it made any delivery.
 -- A message whose id is null is left out. `audiences` comes from pgaq_private.recipient_lanes.
+-- `options` is null if no message has any.
 -- In a grouped queue, `group_key` takes the place of every message's key.
 create or replace function pgaq_store.put_messages(
-  q pgaq_private.queues, ids bigint[], messages pgaq.new_message[], audiences text[], group_key text
+  q pgaq_private.queues, ids bigint[], messages pgaq.new_message[],
+  options pgaq_private.job_options[], audiences text[], group_key text
 ) returns boolean language plpgsql as $$
 declare
   writer constant bigint := txid_current();
@@ -12,8 +14,9 @@ begin
   with arrived as (
     -- `m.unnest` is the message's entry in `audiences`.
     select m.*, coalesce(common_lanes, m.unnest::int[]) as lanes,
-      pgaq_private.position(coalesce(m.priority, 0) * q.by_priority::int, m.id) as pos
-    from rows from (unnest(ids), unnest(messages), unnest(audiences)) m (id)
+      pgaq_private.position(coalesce(m.priority, 0) * q.by_priority::int, m.id) as pos,
+      case when m.run_at > clock then m.run_at else clock + nullif(m.delay, '0') end as due
+    from rows from (unnest(ids), unnest(messages), unnest(options), unnest(audiences)) m (id)
     where m.id is not null
   ), bodies as (
     -- A message with several recipients has its content stored once, and shared.
@@ -27,7 +30,7 @@ begin
     lane, track, id, delivery, txid, enqueued_at, priority, pos,
     shared, payload, bytes, headers,
     gated, key, due, expires_at,
-    correlation, original_id, original_queue, exception_queue)
+    correlation, original_id, original_queue, exception_queue, tenant, own_max_attempts)
   select m.lane, m.lane, m.id, m.delivery, writer, clock, coalesce(m.priority, 0), m.pos,
     m.shared,
     case when not m.shared then m.payload end,
@@ -35,9 +38,8 @@ begin
     case when not m.shared then m.headers end,
     coalesce(m.key, group_key) is not null or coalesce(cardinality(m.depends_on) > 0, false),
     coalesce(m.key, group_key),
-    clock + nullif(m.delay, '0'),
-    clock + coalesce(m.delay, '0') + m.expiration,
-    m.correlation, m.original_id, m.original_queue, m.exception_queue
+    m.due, coalesce(m.due, clock) + m.expiration,
+    m.correlation, m.original_id, m.original_queue, m.exception_queue, m.tenant, m.max_attempts
   from (select *, unnest(lanes) as lane from numbered) m;
   return found;
 end $$;

@@ -12,11 +12,11 @@ begin
   insert into pgaq_store.deliveries (
     lane, track, failures, id, delivery, enqueued_at, priority, gated, shared, pos,
     payload, bytes, headers, correlation, key, due, expires_at, leased_until,
-    original_id, original_queue, exception_queue, died_in, death)
+    original_id, original_queue, exception_queue, died_in, death, tenant, own_max_attempts)
   select
     lane, lane, failures, id, coalesce(delivery, nextval(q.deliveries)), enqueued_at, priority,
     gated, shared, pos, payload, bytes, headers, correlation, key, due, expires_at, leased_until,
-    original_id, original_queue, exception_queue, died_in, death
+    original_id, original_queue, exception_queue, died_in, death, tenant, own_max_attempts
   from unnest(moved);
   return cardinality(moved);
 end $$;

@@ -16,12 +16,12 @@ begin
     insert into pgaq_store.deliveries (
       lane, track, id, delivery, enqueued_at, priority, gated, shared, pos,
       payload, bytes, headers, correlation, key, due,
-      expires_at, original_id, original_queue, exception_queue)
+      expires_at, original_id, original_queue, exception_queue, tenant, own_max_attempts)
     select the_lane, the_lane, id, nextval('pgaq_private.rewrites'), enqueued_at, priority,
       key is not null, shared, pos, payload, bytes, headers, correlation, key,
       (select e.due from pgaq_private.sent_early e
        where e.route_id = route and e.message_id = retained.id),
-      expires_at, original_id, original_queue, exception_queue
+      expires_at, original_id, original_queue, exception_queue, tenant, own_max_attempts
     from retained;
   end if;
   return cardinality(tids);
