@@ -22,6 +22,16 @@ fn procedure(queue_arguments: &str, body: &str) -> (Db, Client) {
     (db, a)
 }
 
+/// A message is dead at its last rollback, and then in flight once more while the daemon moves it.
+/// So this waits until so many dead letters have been moved, each with its last error.
+fn until_moved(a: &mut Client, count: usize) {
+    a.until(&format!(
+        "select count(*) = {count} from pgaq.dead_letters('q') d,
+           lateral (select from pgaq.errors('q', d.id) having count(*) >= d.attempts) e
+         where not exists (select from pgaq_store.t1_deliveries where id = d.id and died_in is null)"
+    ));
+}
+
 #[test]
 fn a_procedure_consumes_in_the_dequeuing_transaction_and_its_errors_count() {
     let (db, mut a) = procedure(
@@ -32,6 +42,7 @@ fn a_procedure_consumes_in_the_dequeuing_transaction_and_its_errors_count() {
     );
     a.run(r#"select pgaq.register_callback('q', 'p', context => '"it''s"'); select pgaq.enqueue_batch('q', '{1,2,3,4}')"#);
     let _daemon = Daemon::start([db.config()]);
+    until_moved(&mut a, 1);
     a.until(EMPTY);
     let seen: Vec<String> =
         a.column("select concat_ws(' ', number, attempt, note) from seen order by 1");
@@ -49,8 +60,10 @@ fn a_failure_at_commit_is_recorded_too() {
     a.run("alter table seen add unique (number) deferrable initially deferred");
     a.run("select pgaq.register_callback('q', 'p'), pgaq.enqueue('q', '1')");
     let _daemon = Daemon::start([db.config()]);
-    a.until("select last_error like '%seen_number_key%' from pgaq.dead_letters('q')");
+    until_moved(&mut a, 1);
     assert_eq!(a.dead(), ["1 max_attempts 2"]);
+    let error: String = a.value("select last_error from pgaq.dead_letters('q')");
+    assert!(error.contains("seen_number_key"), "{error}");
 }
 
 #[test]
@@ -192,15 +205,11 @@ fn a_vanished_message_or_a_raising_callback_jams_no_later_one() {
     a.until(&format!("({WAITING}) = 1"));
     assert!(a.value::<bool>(&format!("select pgaq.cancel('q', {})", ids[0])));
     a.run("select pg_advisory_unlock(1)");
+    until_moved(&mut a, 2);
     a.until(EMPTY);
     assert_eq!(a.column::<i32>(SEEN), [4]);
     assert_eq!(a.dead(), ["2 max_attempts 3", "3 max_attempts 3"]);
     let errors = |id| format!("select error from pgaq.errors('q', {id})");
-    // A message is dead at its last rollback, a moment before that attempt's error is stored.
-    a.until(&format!(
-        "(select count(*) from ({}) e) >= 3",
-        errors(ids[2])
-    ));
     assert_eq!(a.column::<String>(&errors(ids[0])), ["vanished"]);
     assert_eq!(a.column::<String>(&errors(ids[1])), ["before"; 3]);
     assert_eq!(a.column::<String>(&errors(ids[2])), ["after"; 3]);

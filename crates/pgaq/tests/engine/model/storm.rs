@@ -141,7 +141,8 @@ impl Storm {
             self.workers[c].client.run("savepoint s");
         }
         let Some(taken) = self.receive(c, &format!("{verb}('q', {size})")) else {
-            return self.end(c, false);
+            self.end(c, false);
+            return self.allow_for_overwritten_marks();
         };
 
         if in_savepoint {
@@ -155,6 +156,18 @@ impl Storm {
                     Some(rows) => assert!(rows[0].get::<_, bool>(0), "seed {}: {ack}", self.seed),
                     None => return self.end(c, false),
                 }
+            }
+        }
+    }
+
+    /// A take that met a conflict has excused the marks that it left, and one of those may have
+    /// replaced the mark of a real failure. That costs a message one failure, and never more.
+    fn allow_for_overwritten_marks(&mut self) {
+        let counts = "select id, attempts from pgaq.messages('q') where state = 'ready'";
+        for row in self.query(ALONE, counts).unwrap() {
+            let entry = self.entry(row.get(0));
+            if row.get::<_, i32>(1) == entry.deliveries - 1 {
+                (entry.deliveries, entry.not_before) = (entry.deliveries - 1, 0);
             }
         }
     }

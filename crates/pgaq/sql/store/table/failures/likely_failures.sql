@@ -2,7 +2,7 @@
 -- rows that nobody holds, wherever there is a note, and wherever a message has expired.
 create or replace function pgaq_store.likely_failures(
   q pgaq_private.queues, the_lane int, live nummultirange
-) returns nummultirange language plpgsql as $$
+) returns nummultirange language plpgsql stable as $$
 declare
   clock constant timestamptz := clock_timestamp();
   most constant int := pgaq_private.attempts_limit('rows_to_store');

@@ -1,8 +1,9 @@
 -- The positions of the first `max_rows` dead rows from position `start` on that an index can find,
 -- or of all if that is null. See pgaq_private.possible_deaths for the others.
+-- It is stable for the same reason as pgaq_store.inspect.
 create or replace function pgaq_store.indexed_deaths(
   q pgaq_private.queues, the_lane int, start numeric, max_rows int
-) returns nummultirange language plpgsql as $$
+) returns nummultirange language plpgsql stable as $$
 declare
   clock constant timestamptz := clock_timestamp();
 begin
