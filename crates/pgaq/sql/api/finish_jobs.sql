@@ -16,13 +16,14 @@ begin
 
   for alike in
     select coalesce(o.action, 'done') as action, o.error, o.delay,
-      array_agg(o.receipt) as receipts
+      array_agg(o.receipt) as receipts,
+      case when count(o.result) > 0 then array_agg(o.result) end as results
     from rows from (jsonb_to_recordset(outcomes)
       as (receipt text, action text, error text, delay numeric, result jsonb)) with ordinality o
     group by 1, 2, 3, (o.ordinality - 1) / largest_call
   loop
     if alike.action = 'done' then
-      return query select * from pgaq.ack_batch(queue, alike.receipts);
+      return query select * from pgaq.ack_batch(queue, alike.receipts, alike.results);
     else
       return query select * from pgaq.nack_batch(queue, alike.receipts, alike.error,
         -- Nothing dies in an exception queue.

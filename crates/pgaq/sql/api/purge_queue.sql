@@ -14,6 +14,9 @@ begin
   -- 1. Dead letters stay, also those that nobody has moved yet. The routes are stopped first.
   perform pgaq_private.before_dropping_messages(q, null);
   perform pgaq_private.move_dead(q);
+  if q.history > interval '0' then
+    perform pgaq_store.record_abandoned(q, c.lane, 'purged') from pgaq_private.consumers_of(q) c;
+  end if;
   purged := pgaq_private.abandon_lanes(q);
 
   -- 2. The queue's row changes even if it has no lane, so that older snapshots learn of the purge.

@@ -80,6 +80,10 @@ begin
       and consumer is not distinct from (d.death).consumer;
     delete from pgaq_private.dependencies where message_id = d.id and lost;
 
+    if q.history > interval '0' then
+      perform pgaq_private.record_event(q, (d.death).consumer, d.id, 'redriven');
+    end if;
+
     d.lane := (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane;
     d.gated := d.key is not null
       or exists (select from pgaq_private.dependencies where message_id = d.id);

@@ -4,6 +4,7 @@ create or replace function pgaq_private.delete_message_records() returns void
 language plpgsql as $$
 begin
   delete from pgaq_private.failures;
+  delete from pgaq_private.history;
   delete from pgaq_private.dependencies;
   delete from pgaq_private.announcements;
   delete from pgaq_private.key_wakeups;

@@ -12,6 +12,7 @@ begin
   perform pgaq_private.sweep_key_wakeups();
   perform pgaq_private.sweep_announcements(max_announcements);
   perform pgaq_private.place_parents();
+  perform pgaq_private.sweep_history();
   return pgaq_private.sweep_dedup_keys()
     + pgaq_private.sweep_errors()
     + pgaq_private.sweep_dependencies();

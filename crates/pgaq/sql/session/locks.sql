@@ -27,6 +27,8 @@ returns int language sql immutable as $$
     when 'ring_writer' then 1900000000
     -- Key 0, for that moment only: shared by whoever reads notes on attempts, exclusive to write.
     when 'slots' then 1885823348
+    -- Key 0, for that moment only: whoever changes what a segment of the history is for.
+    when 'history' then 1885823420
 
     -- By queue, only tried: whoever is keeping house.
     when 'housekeeping' then 1885823346

@@ -67,6 +67,11 @@ returns table (name text, planner text) language sql immutable as $$
     ('acknowledge', 'reads'),
     ('extend_leases', 'reads'),
     ('give_back', 'reads'),
+    ('id_by_receipt', 'reads'),
+    ('cancel_leases', 'reads'),
+    ('release_cancelled', 'reads'),
+    -- history/
+    ('record_abandoned', 'reads'),
     -- move/
     ('abandon_lane', 'reads'),
     ('make_due', 'reads'),

@@ -8,7 +8,7 @@ declare
   q record;
   taken pgaq.message[];
 begin
-  select table_id, plain_out as lane, max_attempts,
+  select id, table_id, plain_out as lane, max_attempts, history,
     pgaq_private.saved_window(plain_out) as saved_window
   into q from pgaq_private.queues
   where name = queue and pgaq_private.is_surely_current(xmax)
@@ -16,9 +16,9 @@ begin
 
   if q.saved_window <> '' then
     taken := pgaq_store.take_next(
-      q.table_id, q.lane, q.max_attempts, q.saved_window::pgaq_private.window);
+      q.table_id, q.lane, q.max_attempts, q.saved_window::pgaq_private.window, q.id, q.history);
   elsif q.lane is not null and q.saved_window is null and pgaq_private.has_many_cursors() then
-    taken := pgaq_store.take_first(q.table_id, q.lane, q.max_attempts);
+    taken := pgaq_store.take_first(q.table_id, q.lane, q.max_attempts, q.id, q.history);
   end if;
 
   -- A message that was locked but not removed is taken by its id. A fresh look might find an

@@ -1,8 +1,10 @@
 -- Gives the `valid` receipts back, after checking that the others among those `given` were at least
 -- this queue's. A receipt whose lane a purge or an unsubscribe has given up is merely out of date.
+--
+-- A worker stops a job whose receipt is refused. So this is when a cancelled job frees its key.
 create or replace function pgaq_private.checked_receipts(
   q pgaq_private.queues, given text[], valid text[]
-) returns text[] language plpgsql stable as $$
+) returns text[] language plpgsql as $$
 declare
   bad record;
 begin
@@ -28,5 +30,8 @@ begin
     raise exception 'queue "%": a receipt is of another queue', q.name
       using errcode = 'AQ006', hint = 'Name the queue that the message was taken from.';
   end if;
+
+  perform pgaq_store.release_cancelled(q, l.lane, l.batch)
+  from pgaq_private.by_lane(q, array(select unnest(given) except select unnest(valid))) l;
   return valid;
 end $$;

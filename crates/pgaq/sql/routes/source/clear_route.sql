@@ -13,6 +13,9 @@ begin
   -- 1. Keep the reasons. After a purge, some of the rejected are not among `ids`.
   for rejection in select * from unnest(rejected, reasons) r (id, reason) where id = any(ids) loop
     perform pgaq_private.note_failure(q.id, c.name, rejection.id, rejection.reason);
+    if q.history > interval '0' then
+      perform pgaq_private.record_rollback(q, c.name, rejection.id, rejection.reason, 1, null);
+    end if;
   end loop;
 
   -- 2. Remove the messages.

@@ -9,12 +9,16 @@ declare
   gone record;
   d pgaq_private.delivery;
 begin
+  if q.history > interval '0' then
+    perform pgaq_store.record_rows(q, the_lane, 'dead', tids, counts, causes);
+  end if;
   for gone in
     delete from pgaq_store.deliveries s using unnest(tids, counts, causes) n (tid, count, cause)
     where s.ctid = n.tid
     returning s::pgaq_private.delivery as delivery, n.count, n.cause
   loop
     d := gone.delivery;
+    continue when pgaq_private.is_cancelled(d.death);
     if d.shared then
       select payload, bytes, headers into d.payload, d.bytes, d.headers
       from pgaq_store.bodies where id = d.id;

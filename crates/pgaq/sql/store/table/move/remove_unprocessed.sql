@@ -8,6 +8,12 @@ declare
   removed bigint[];
   blockers bigint[];
 begin
+  if q.history > interval '0' and the_lane > 0 and got.tids is not null then
+    perform pgaq_store.record_rows(q, the_lane, 'cancelled',
+      array_agg(tid), array_agg(failures), array_agg('cancelled'::text))
+    from unnest(pgaq_store.count_locked_rows(q, the_lane, got.tids, got.marked, clock_timestamp()));
+  end if;
+
   with gone as (
     delete from pgaq_store.deliveries where ctid = any(got.tids)
     returning id, pgaq_private.as_key_blocker(lane, key, due, enqueued_at) as blocker)

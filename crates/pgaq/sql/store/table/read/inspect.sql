@@ -42,6 +42,10 @@ begin
       where (not is_retained or pgaq_private.is_delayed(c.due, clock))
         and (only_died_in is null or c.died_in = only_died_in)
         and (states is distinct from '{dead}' or c.cause_of_death is not null)
+        -- A job that was cancelled while it ran is no dead letter when its lease is over.
+        and (c.cause_of_death is null or c.leased_until is null or (
+          select not pgaq_private.is_cancelled(death) from pgaq_store.deliveries
+          where ctid = c.tid))
         and (states is null or v.state = any(states))
       limit max_rows) s,
       lateral (

@@ -1,6 +1,7 @@
--- Finishes the messages whose receipts still hold, and gives those receipts.
+-- Finishes the messages whose receipts still hold, and gives those receipts. `results` maps
+-- receipts to results.
 create or replace function pgaq_store.acknowledge(
-  q pgaq_private.queues, the_lane int, receipts text[]
+  q pgaq_private.queues, the_lane int, receipts text[], results jsonb default null
 ) returns text[] language plpgsql as $$
 declare
   -- Below this, the extra statement costs more than it saves.
@@ -8,7 +9,9 @@ declare
   removed text[];
   valid record;
 begin
-  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q) then
+  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q)
+    and q.history = interval '0'
+  then
     removed := pgaq_store.remove_held(the_lane, receipts);
     if cardinality(removed) = cardinality(receipts) then
       return removed;
@@ -16,6 +19,10 @@ begin
   end if;
   valid := pgaq_store.lock_by_receipt(the_lane, receipts);
   if valid.tids is not null then
+    if q.history > interval '0' then
+      perform pgaq_store.record_rows(q, the_lane, 'processed', valid.tids, valid.attempts,
+        results => pgaq_private.results_for(valid.receipts, results));
+    end if;
     perform pgaq_store.remove_processed(valid.tids, q);
   end if;
   return removed || valid.receipts;

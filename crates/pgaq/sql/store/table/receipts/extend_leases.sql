@@ -10,6 +10,10 @@ declare
     select r from unnest(receipts) r where pgaq_private.receipt_part(r, 'holder') = '0'));
   lease_end constant timestamptz := clock_timestamp() + duration;
 begin
+  if q.history > interval '0' then
+    perform pgaq_store.record_rows(
+      q, the_lane, 'extended', valid.tids, valid.attempts, lease_end => lease_end);
+  end if;
   update pgaq_store.deliveries d
   set leased_until = lease_end, due = pgaq_private.due_after_lease(q, d.failures, lease_end),
     txid = default

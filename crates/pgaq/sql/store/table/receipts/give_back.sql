@@ -7,6 +7,11 @@ declare
   clock constant timestamptz := clock_timestamp();
   valid record := pgaq_store.lock_by_receipt(the_lane, receipts);
 begin
+  if q.history > interval '0' and valid.tids is not null then
+    perform pgaq_store.record_rows(
+      q, the_lane, case action when 'snooze' then 'snoozed' else 'failed' end, valid.tids,
+      valid.attempts, array_fill(pgaq_private.error_text(error), array[cardinality(valid.tids)]));
+  end if;
   if error is not null then
     perform pgaq_private.note_failure(q.id, c.name, id, error)
     from pgaq_private.consumers_of(q) c, unnest(valid.ids) id where c.lane = the_lane;

@@ -24,5 +24,6 @@ begin
         when '0' then pgaq_private.is_leased(leased_until, clock)
         when me then not pgaq_private.is_leased(leased_until, clock)
       end
+      and not pgaq_private.is_cancelled(death)
     for update) d;
 end $$;

@@ -34,6 +34,10 @@ begin
   end if;
 
   -- 3. Remove the others.
+  if q.history > interval '0' and sent is not null then
+    perform pgaq_store.record_rows(
+      q, the_lane, 'processed', sent, array_fill(1, array[cardinality(sent)]));
+  end if;
   if sent is not null and q.retention > interval '0' then
     perform pgaq_store.retain_for_replay(q, the_lane, ids, sent, batch);
   elsif sent is not null then

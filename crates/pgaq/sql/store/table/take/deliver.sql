@@ -8,6 +8,10 @@ declare
   holder text;
   taken pgaq.message[];
 begin
+  if q.history > interval '0' then
+    perform pgaq_store.record_taken(q, r, tids, unstored, duration);
+  end if;
+
   -- 1. Where removing a row is all that there is to do, one statement does it.
   if r.mode = 'remove' and q.lane is not null and pgaq_private.only_deletes(q) then
     if r.in_turn then

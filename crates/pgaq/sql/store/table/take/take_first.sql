@@ -1,7 +1,8 @@
 -- take_next for a connection that has too many lanes to keep a cursor for this one: its window is
 -- the whole lane. Once that is slow, an empty cursor asks pgaq_store.take for a real one.
-create or replace function pgaq_store.take_first(table_id int, the_lane int, max_attempts int)
-returns pgaq.message[] language plpgsql as $$
+create or replace function pgaq_store.take_first(
+  table_id int, the_lane int, max_attempts int, queue_id int, history interval
+) returns pgaq.message[] language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
   whole_lane constant pgaq_private.window := row(
@@ -14,7 +15,7 @@ begin
   if not found
     and (pgaq_private.slots_in_use() = 0 or (pgaq_private.notes_of(the_lane)).room is null)
   then
-    taken := pgaq_store.take_next(table_id, the_lane, max_attempts, whole_lane);
+    taken := pgaq_store.take_next(table_id, the_lane, max_attempts, whole_lane, queue_id, history);
   end if;
   if pgaq_private.admit_cursor(clock_timestamp() - clock) then
     perform pgaq_private.save_cursor(the_lane, null, null, had_written => false);

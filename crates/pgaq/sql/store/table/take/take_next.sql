@@ -6,11 +6,14 @@
 -- Whether a marked row is held or has failed shows only when it is locked. So the first row may be
 -- locked and not removed; then the result is a message that has only its id.
 create or replace function pgaq_store.take_next(
-  table_id int, the_lane int, max_attempts int, w pgaq_private.window
+  table_id int, the_lane int, max_attempts int, w pgaq_private.window, queue_id int,
+  history interval
 ) returns pgaq.message[] language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
   taken pgaq.message[];
+  its_tenant text;
+  its_max_attempts int;
 begin
   if (w.until > date_part('epoch', clock)) is not true then
     return null;
@@ -30,13 +33,17 @@ begin
           and greatest(txid_snapshot_xmax(txid_current_snapshot()), txid_current_if_assigned()))
     order by pos limit 1 for update skip locked)
   returning array[
-    pgaq_store.message(d, d.payload, d.bytes, d.headers, d.failures + 1, false, null)]
-  into taken;
+    pgaq_store.message(d, d.payload, d.bytes, d.headers, d.failures + 1, false, null)],
+    d.tenant, d.own_max_attempts
+  into taken, its_tenant, its_max_attempts;
 
-  if found then
-    return taken;
+  if not found then
+    return pgaq_store.left_locked(the_lane, w, clock);
+  elsif history > interval '0' then
+    return pgaq_private.record_dequeued(
+      queue_id, history, taken[1], its_tenant, its_max_attempts, clock);
   end if;
-  return pgaq_store.left_locked(the_lane, w, clock);
+  return taken;
 end $$;
 
 -- The row that take_next has locked and not removed, if any, as a message that has only its id.
