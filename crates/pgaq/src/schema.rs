@@ -162,14 +162,14 @@ fn install_statement(layers: Layers) -> String {
 
 /// A statement, with this release's version and the given files in the places that it has for them.
 fn with_files(statement: &str, paths: &[String]) -> String {
-    let entry = |path: &String| format!("\n['{path}', $pgaq_file$\n{}$pgaq_file$]", loaded(path));
+    let entry = |path: &String| format!("\n['{path}', $pgaq_file$\n{}$pgaq_file$]", text(path));
     let files: Vec<String> = paths.iter().map(entry).collect();
     text(statement)
         .replace(":version", &format!("'{VERSION}'"))
         .replace(":files", &files.join(",\n"))
 }
 
-/// The files of the installer, the engine and the layers, in the order of loading.
+/// The files of the installer, the engine and the layers. The client packages list the same ones.
 fn paths(layers: Layers) -> Vec<String> {
     // These are statements of their own.
     let apart = [
@@ -188,29 +188,8 @@ fn paths(layers: Layers) -> Vec<String> {
     paths.retain(|path| path.ends_with(".sql") || path.ends_with(SHARED_LIST));
     paths.retain(|path| !apart.contains(&path.as_str()));
     paths.retain(|path| layers.oracle || !path.starts_with("oracle/"));
-    paths.sort_by_cached_key(|path| (stage(path), path.clone()));
+    paths.sort();
     paths
-}
-
-/// Views call functions, and the Oracle layer uses both.
-fn stage(path: &str) -> u8 {
-    match path.split('/').next() {
-        Some("install") => 0,
-        Some("migrations") => 1,
-        Some("views") => 3,
-        Some("oracle") => 4,
-        _ => 2,
-    }
-}
-
-/// A file as it is loaded. Those of `store/table` become the default queue table's functions, from
-/// which every other table's are copied; see `store/entry_points.sql`.
-fn loaded(path: &str) -> String {
-    if path.starts_with("store/table/") {
-        text(path).replace("pgaq_store.", "pgaq_store.t1_")
-    } else {
-        text(path).to_owned()
-    }
 }
 
 fn text(path: &str) -> &'static str {

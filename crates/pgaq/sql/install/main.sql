@@ -2,7 +2,7 @@
 -- leaves every setting and the role as it found them.
 do $pgaq_install$
 declare
-  -- The path and the text of each file, in the order of loading. The statement goes on below them.
+  -- The path and the text of each file, sorted by path. The statement goes on below them.
   files constant text[] := array[:files];
   settings constant jsonb := pg_catalog.jsonb_build_object(
     'search_path', 'pg_catalog, pg_temp',
@@ -27,7 +27,9 @@ begin
     end if;
   end loop;
   insert into pgaq_private.installer_files
-  select n, files[n][1], files[n][2] from generate_subscripts(files, 1) n;
+  select row_number() over (order by pgaq_private.installer_stage(files[n][1]), n), files[n][1],
+    pgaq_private.installer_as_loaded(files[n][1], files[n][2])
+  from generate_subscripts(files, 1) n;
 
   perform pgaq_private.installer_run(:version);
   perform pgaq_private.installer_remove_itself();
