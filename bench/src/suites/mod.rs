@@ -37,6 +37,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("console-wide", console::wide),
     ("steady", snapshot::steady),
     ("workers", workers::run),
+    ("python", workers::python::run),
 ];
 
 pub fn names() -> Vec<&'static str> {

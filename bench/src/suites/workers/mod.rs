@@ -4,7 +4,9 @@
 mod graph;
 mod keys;
 mod ours;
+mod packages;
 mod process;
+pub mod python;
 
 use std::cell::Cell;
 use std::process::Command;
@@ -51,7 +53,7 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
 fn drains(lab: &Lab, report: &mut Report) -> Result<()> {
     let (our_peak, their_peak) = (Cell::new(0f64), Cell::new(0f64));
     let drain = |contender: Contender, role, processes, peak: &Cell<f64>| {
-        let (rate, megabytes) = contender.drain(role, processes)?;
+        let (rate, megabytes) = contender.drain(role, processes, JOBS)?;
         peak.set(peak.get().max(megabytes));
         Ok(rate)
     };
@@ -137,17 +139,23 @@ impl Contender<'_> {
         })
     }
 
-    /// Jobs a second, from "go" until the database has none left; and the peak memory in MB.
-    fn drain(&self, role: &str, processes: usize) -> Result<(f64, f64)> {
+    /// Enqueues a multiple of 5,000 jobs.
+    fn fill(&self, jobs: u64) -> Result<()> {
         let mut client = self.db.client()?;
-        for _ in 0..JOBS / 5000 {
+        for _ in 0..jobs / 5000 {
             client.execute(self.enqueue_many, &[&PAYLOAD])?;
         }
-        self.db.settle()?;
+        self.db.settle()
+    }
+
+    /// Jobs a second, from "go" until the database has none left; and the peak memory in MB.
+    fn drain(&self, role: &str, processes: usize, jobs: u64) -> Result<(f64, f64)> {
+        self.fill(jobs)?;
+        let mut client = self.db.client()?;
         let mut workers = self.start(role, processes)?;
         let started = Instant::now();
         workers.go()?;
-        workers.until_handled(JOBS)?;
+        workers.until_handled(jobs)?;
         let unfinished = format!("select from {} limit 1", self.table);
         while !client.query(&unfinished, &[])?.is_empty() {
             ensure!(
@@ -156,10 +164,10 @@ impl Contender<'_> {
             );
             sleep(Duration::from_millis(2));
         }
-        let rate = JOBS as f64 / started.elapsed().as_secs_f64();
+        let rate = jobs as f64 / started.elapsed().as_secs_f64();
         let megabytes = workers.peak_megabytes()?;
         let handled = workers.stop();
-        ensure!(handled == JOBS, "{handled} jobs were handled");
+        ensure!(handled == jobs, "{handled} jobs were handled");
         Ok((rate, megabytes))
     }
 
