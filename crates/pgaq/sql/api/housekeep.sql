@@ -5,7 +5,11 @@ declare
 begin
   if not pg_try_advisory_xact_lock(pgaq_private.lock_class('housekeeping'), q.id) then
     return 0;  -- Another daemon is at it.
-  elsif pgaq_private.is_ring(q) then
+  end if;
+  if q.has_been_paused then
+    perform pgaq_private.forget_pauses(q.id);
+  end if;
+  if pgaq_private.is_ring(q) then
     return pgaq_private.ring_housekeep(q);
   end if;
   return pgaq_private.housekeep_queue(q);

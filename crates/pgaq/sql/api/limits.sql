@@ -4,7 +4,8 @@ language sql immutable as $$
   from unnest(array[
     'payload_bytes', 'headers_bytes', 'json_depth', 'batch_size', 'name_length',
     'correlation_length', 'key_length', 'consumers', 'dependencies', 'keys_in_a_batch',
-    'locks_in_a_batch', 'error_length', 'batch_bytes']) name
+    'locks_in_a_batch', 'error_length', 'batch_bytes', 'rate_limit',
+    'consumers_with_rate_limit']) name
 $$;
 
 comment on function pgaq.limits is $doc$

@@ -14,4 +14,6 @@ begin
   delete from pgaq_private.callback_notices;
   delete from pgaq_private.trails;
   delete from pgaq_private.sent_early;
+  delete from pgaq_private.pauses;
+  perform pgaq_private.empty_rate_buckets();
 end $$;

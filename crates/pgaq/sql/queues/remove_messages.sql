@@ -22,7 +22,7 @@ begin
     end if;
   end loop;
   if not processed and cardinality(removed) > 0 then
-    perform pgaq_private.fail_dependents(removed);
+    perform pgaq_private.fail_dependents(removed), pgaq_private.wake(q.id);  -- A key may be free.
   end if;
   return array(select unnest(ids) except select unnest(removed));
 end $$;

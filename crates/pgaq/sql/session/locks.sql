@@ -25,6 +25,10 @@ returns int language sql immutable as $$
     when 'ring_claim' then 1885823407
     -- Plus the ring, by the write position that it found: shared by an open writer, to be seen.
     when 'ring_writer' then 1900000000
+    -- By queue: shared by whoever adds a pause, and only tried by whoever finds that none is left.
+    when 'pause' then 1885823380
+    -- By queue, for that moment only: whoever counts deliveries against its rate limit.
+    when 'rate' then 1885823381
     -- Key 0, for that moment only: shared by whoever reads notes on attempts, exclusive to write.
     when 'slots' then 1885823348
     -- Key 0, for that moment only: whoever changes what a segment of the history is for.

@@ -95,6 +95,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('positions_of', 'reads'),
     ('has_unfinished', 'reads'),
     ('has_id_past', 'reads'),
+    ('next_message_at', 'reads'),
     -- route/
     ('peek_route', 'reads'),
     ('clear_lane', 'reads'),

@@ -7,6 +7,7 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
   c constant pgaq_private.consumers := pgaq_private.consumer_named(q, consumer);
+  is_controlled constant boolean := q.has_flow_control and mode <> 'lock';
   taken pgaq.message[];
 begin
   -- 1. Check the call. Most need no closer look.
@@ -25,9 +26,14 @@ begin
       using errcode = 'AQ006', hint = 'Pass an interval.';
   end if;
 
-  -- 2. Take the messages.
-  if pgaq_private.is_ring(q) then
+  -- 2. Take the messages. To lock one is not to deliver it, so flow control lets that pass.
+  if is_controlled and pgaq_private.paused_until(q, c) is not null then
+    return null;
+  elsif pgaq_private.is_ring(q) then
     taken := pgaq_private.ring_take(q, c, batch_size, mode, id, correlation);
+  elsif is_controlled then
+    taken := pgaq_private.take_within_limits(
+      q, c, batch_size, mode, id, correlation, duration, will_wait);
   elsif c.compiled_transformation is not null then
     taken := pgaq_private.take_transformed(
       q, c, batch_size, mode, id, correlation, duration, will_wait);
@@ -38,7 +44,7 @@ begin
 
   -- 3. An exception queue also has the dead that nobody has moved to it yet. A second take would
   -- give locked messages again, and must not add to a batch that has reached the limit on bytes.
-  if q.takes_dead and coalesce(cardinality(taken), 0) < batch_size
+  if q.takes_dead and not is_controlled and coalesce(cardinality(taken), 0) < batch_size
     and (taken is null or (mode in ('remove', 'lease')
       and pg_column_size(taken) < pgaq_gate.limit_of('batch_bytes') / 2))
     and pgaq_private.collect_dead(q) > 0

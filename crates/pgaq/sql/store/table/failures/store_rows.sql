@@ -22,8 +22,9 @@ begin
     array_agg(greatest(due, clock)) as dues
   into live from unnest(rows) where cause_of_death is null;
   if live.tids is not null then
-    perform pgaq_store.rewrite(live.tids, live.counts, live.dues, null), pgaq_private.wake(q.id);
+    perform pgaq_store.rewrite(live.tids, live.counts, live.dues, null);
   end if;
+  perform pgaq_private.wake(q.id);  -- A death counts too, as it may free a key.
   return cardinality(rows);
 end $$;
 

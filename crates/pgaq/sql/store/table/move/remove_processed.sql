@@ -20,12 +20,13 @@ begin
   -- 2. Delete the rows.
   with gone as (
     delete from pgaq_store.deliveries where ctid = any(tids)
-    returning id, shared, died_in,
+    returning id, shared, died_in, key,
       pgaq_private.as_key_blocker(lane, key, due, enqueued_at) as blocker)
   select array_agg(id) filter (where shared) as bodies,
     array_agg(id) filter (where q.has_dependents and died_in is null) as processed,
     array_agg(id) filter (where died_in is not null) as dead,
-    array_agg(blocker) filter (where blocker is not null) as blockers
+    array_agg(blocker) filter (where blocker is not null) as blockers,
+    count(key) > 0 as frees_key
   into removed from gone;
 
   -- 3. See to their bodies and their dependents. A dead letter that is taken was never processed.
@@ -34,6 +35,9 @@ begin
   end if;
   if q.has_dependents then
     perform pgaq_private.wake_dependents(removed.processed);
+  end if;
+  if removed.frees_key then
+    perform pgaq_private.wake(q.id);
   end if;
   if removed.blockers is not null then
     perform pgaq_private.note_ended_waits(removed.blockers);

@@ -43,7 +43,7 @@ declare
       for update skip locked) d);
 begin
   if tids <> '{}' then
-    perform pgaq_store.note_ended_key_waits(tids);
+    perform pgaq_store.note_freed_keys(q, tids);
     delete from pgaq_store.deliveries where ctid = any(tids);
     perform pgaq_private.wake(q.id);
   end if;

@@ -15,7 +15,7 @@ begin
   -- 1. Where removing a row is all that there is to do, one statement does it.
   if r.mode = 'remove' and q.lane is not null and pgaq_private.only_deletes(q) then
     if r.in_turn then
-      perform pgaq_store.note_ended_key_waits(tids);
+      perform pgaq_store.note_freed_keys(q, tids);
     end if;
     with gone as (
       delete from pgaq_store.deliveries d where ctid = any(tids)
@@ -70,14 +70,20 @@ begin
           from pgaq_store.deliveries where ctid = any(tids)) d);
 end $$;
 
--- Notes which keys these rows have been holding up; see monitor/ended_waits.sql.
-create or replace function pgaq_store.note_ended_key_waits(tids tid[])
+-- For rows that are about to go: wakes the consumers that may be waiting for their keys, and notes
+-- which keys they have been holding up; see monitor/ended_waits.sql.
+create or replace function pgaq_store.note_freed_keys(q pgaq_private.queues, tids tid[])
 returns void language plpgsql as $$
 declare
-  blockers constant bigint[] := array_remove(array(
-    select pgaq_private.as_key_blocker(lane, key, due, enqueued_at)
-    from pgaq_store.deliveries where ctid = any(tids)), null);
+  has_key boolean;
+  blockers bigint[];
 begin
+  select count(key) > 0,
+    array_remove(array_agg(pgaq_private.as_key_blocker(lane, key, due, enqueued_at)), null)
+  into has_key, blockers from pgaq_store.deliveries where ctid = any(tids);
+  if has_key then
+    perform pgaq_private.wake(q.id);
+  end if;
   if blockers <> '{}' then
     perform pgaq_private.note_ended_waits(blockers);
   end if;

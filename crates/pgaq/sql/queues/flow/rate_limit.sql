@@ -1,0 +1,71 @@
+-- A take reserves its deliveries before it locks any row, since a row that is locked and not
+-- delivered would be charged an attempt. Afterwards it gives back what it did not use.
+-- The buckets are locked only for a moment each time, so no take waits for another's transaction.
+
+-- Reserves up to `wanted` deliveries. It says how many were `granted`, and when.
+create or replace function pgaq_private.reserve_deliveries(
+  q pgaq_private.queues, c pgaq_private.consumers, wanted int, out granted int, out at_ms float8
+) language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(pgaq_private.lock_class('rate'), q.id);
+  at_ms := pgaq_private.in_milliseconds(clock_timestamp());
+  select greatest(0, least(wanted, q.rate_limit - coalesce(sum(deliveries), 0))) into granted
+  from pgaq_private.live_rate_buckets(q, c.id, at_ms);
+  perform pgaq_private.count_deliveries(q, c, granted, at_ms);
+  raise sqlstate 'AQ299';
+exception when sqlstate 'AQ299' then
+  return;
+end $$;
+
+-- Replaces a reservation by the deliveries that were made, which count from now.
+create or replace function pgaq_private.settle_deliveries(
+  q pgaq_private.queues, c pgaq_private.consumers, granted int, at_ms float8, made int
+) returns void language plpgsql as $$
+declare
+  bucket constant int := pgaq_private.rate_bucket_at(q, at_ms);
+  now_ms float8;
+begin
+  perform pg_advisory_xact_lock(pgaq_private.lock_class('rate'), q.id);
+  now_ms := pgaq_private.in_milliseconds(clock_timestamp());
+  perform pgaq_private.count_deliveries(q, c, made, now_ms);
+  -- After a whole period the reservation is gone, and its bucket may hold others' deliveries.
+  if now_ms - at_ms < pgaq_private.rate_period_ms(q) then
+    perform pgaq_private.write_rate_bucket(q, c.id, bucket, b.last_ms, b.deliveries - granted)
+    from pgaq_private.live_rate_buckets(q, c.id, now_ms, bucket, bucket) b;
+  end if;
+  raise sqlstate 'AQ299';
+exception when sqlstate 'AQ299' then
+  return;
+end $$;
+
+-- Adds deliveries to the present bucket. The caller holds the lock.
+create or replace function pgaq_private.count_deliveries(
+  q pgaq_private.queues, c pgaq_private.consumers, how_many int, now_ms float8
+) returns void language plpgsql as $$
+declare
+  bucket constant int := pgaq_private.rate_bucket_at(q, now_ms);
+begin
+  if how_many > 0 then
+    perform pgaq_private.write_rate_bucket(q, c.id, bucket, now_ms, how_many + coalesce(
+      (select deliveries from pgaq_private.live_rate_buckets(q, c.id, now_ms, bucket, bucket)), 0));
+  end if;
+end $$;
+
+-- When the rate limit allows a delivery again, or null if it does now. That is when the bucket
+-- expires which, with all later ones, fills the limit.
+create or replace function pgaq_private.rate_limited_until(
+  q pgaq_private.queues, c pgaq_private.consumers
+) returns timestamptz language plpgsql as $$
+declare
+  now_ms constant float8 := pgaq_private.in_milliseconds(clock_timestamp());
+begin
+  if q.rate_limit is null then
+    return null;
+  end if;
+  return (
+    select to_timestamp((max(b.last_ms) + pgaq_private.rate_period_ms(q)) / 1000)
+    from (
+      select last_ms, sum(deliveries) over (order by last_ms desc) as from_here_on
+      from pgaq_private.live_rate_buckets(q, c.id, now_ms)) b
+    where b.from_here_on >= q.rate_limit);
+end $$;
