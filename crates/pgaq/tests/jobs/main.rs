@@ -12,6 +12,8 @@ mod keys;
 mod kit;
 mod leases;
 mod old_snapshots;
+mod rate;
 mod schedules;
 mod selective;
 mod turns_model;
+mod wakeups;
