@@ -13,10 +13,10 @@ begin
     perform pgaq_private.require_current(q);
   end if;
 
-  if until > clock_timestamp() then
-    perform pgaq_private.add_pause(q.id, consumer_id, until);
-  else
+  if until is null then
     perform pgaq_private.end_pauses(q.id, consumer_id);
+  elsif until > clock_timestamp() then
+    perform pgaq_private.add_pause(q.id, consumer_id, until);
   end if;
 end $$;
 
@@ -26,8 +26,9 @@ Has a queue or ring deliver nothing until a given time, as for a provider's "ret
 Takes come back empty meanwhile, and raise no error. Enqueues, routes and messages that are running
 go on. The pause begins when the caller commits.
 
-It applies to the named `consumer`, or else to all. Of several pauses, the latest end counts. An
-`until` that is null or past ends the pauses of that consumer, or with no name all of them.
+It applies to the named `consumer`, or else to all. Of several pauses, the latest end counts, so a
+time that has passed changes nothing. A null `until` ends the pauses of that consumer, or with no
+name all of them.
 
 Needs the `dequeue` or the `manage` right.
 $doc$;
