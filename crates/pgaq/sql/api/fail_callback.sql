@@ -26,10 +26,12 @@ begin
   end if;
 
   -- 3. A nack counts the attempt and records the error. After a rollback only the error is missing.
+  -- The look is one attempt behind while housekeeping stores a failure, so the hold decides.
   if (held[1]).receipt is null then
     perform pgaq.record_failure(own.queue, message_id, error, own.consumer);
   else
-    perform pgaq.nack(own.queue, (held[1]).receipt, error);
+    perform pgaq.nack(own.queue, (held[1]).receipt, error,
+      case when (held[1]).attempt = attempt_told then 'retry' else 'snooze' end);
   end if;
 end $$;
 

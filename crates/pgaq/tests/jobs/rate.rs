@@ -26,6 +26,7 @@ fn every_kind_of_delivery_counts_even_if_it_rolls_back() {
     assert_eq!(a.take(), [2, 3], "a batch comes back smaller");
     assert_eq!(a.take(), NONE);
     assert!(a.value::<bool>("select pgaq.time_until_next('q') between '55 min' and '61 min'"));
+    assert!(a.value::<bool>("select pgaq.has_unfinished('q')"));
     assert!(a.value::<bool>("select throttled from pgaq.take_jobs('q')"));
     let untouched = "select max(attempts) = 0 from pgaq.messages('q') where payload::int > 3";
     assert!(a.value::<bool>(untouched));
