@@ -1,6 +1,7 @@
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use pgaq_sandbox::Server;
 
@@ -11,6 +12,10 @@ pub(crate) const OWNER: &str = "owner";
 
 /// Each check of a SCRAM password costs the server more than the rest of the login.
 const CHEAP_PASSWORDS: &str = "set password_encryption = md5";
+
+/// Has a connection compress with LZ4 where the server has it. Huge payloads then cost far less.
+pub const FAST_COMPRESSION: &str = "select set_config(name, 'lz4', false) from pg_settings
+    where name = 'default_toast_compression' and 'lz4' = any(enumvals)";
 
 /// The server that the tests of one binary share. Do not stop it or change its settings.
 pub fn server() -> &'static Server {
@@ -35,18 +40,19 @@ impl Db {
     /// A fresh database on the shared server, with pgaq installed.
     #[expect(clippy::new_without_default, reason = "it may start a server")]
     pub fn new() -> Self {
-        static TEMPLATE: OnceLock<Db> = OnceLock::new();
-        TEMPLATE
-            .get_or_init(|| Self::empty().installed(false))
-            .copy()
+        Self::cached("engine", || Self::empty().installed(false))
     }
 
     /// As [`new`](Self::new), with the Oracle layer.
     pub fn with_oracle() -> Self {
-        static TEMPLATE: OnceLock<Db> = OnceLock::new();
-        TEMPLATE
-            .get_or_init(|| Self::empty().installed(true))
-            .copy()
+        Self::cached("oracle", || Self::empty().installed(true))
+    }
+
+    /// A copy of the database that `make` gives on the shared server. It is made once for each key.
+    pub fn cached(key: &str, make: impl FnOnce() -> Self) -> Self {
+        static TEMPLATES: Mutex<BTreeMap<String, Arc<OnceLock<Db>>>> = Mutex::new(BTreeMap::new());
+        let template = Arc::clone(TEMPLATES.lock().unwrap().entry(key.to_owned()).or_default());
+        Self::create(server(), template.get_or_init(make).name(), true)
     }
 
     /// A fresh database on the shared server, without pgaq.
@@ -57,7 +63,9 @@ impl Db {
     /// A fresh database on the shared server in this encoding, with pgaq and the Oracle layer.
     pub fn in_encoding(encoding: &str) -> Self {
         let template = format!("template0 encoding '{encoding}' locale 'C'");
-        Self::create(server(), &template, true).installed(true)
+        Self::cached(&template, || {
+            Self::create(server(), &template, true).installed(true)
+        })
     }
 
     /// A fresh database on the test's own server, with pgaq installed.
@@ -133,10 +141,6 @@ impl Db {
     fn installed(self, oracle: bool) -> Self {
         self.execute(&pgaq::schema::script(pgaq::schema::Layers { oracle }));
         self
-    }
-
-    fn copy(&self) -> Self {
-        Self::create(server(), self.name(), true)
     }
 }
 

@@ -11,7 +11,7 @@ mod sqlstate;
 mod wait;
 
 pub use ask::Ask;
-pub use db::{Db, server};
+pub use db::{Db, FAST_COMPRESSION, server};
 pub use need::{need, need_program};
 pub use pgaq_sandbox::Server;
 pub use pooler::Pooler;

@@ -54,7 +54,7 @@ fn every_result_is_written_once_and_every_poison_message_dies_on_time() {
     let seed = std::env::var("PGAQ_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut random = StdRng::seed_from_u64(seed);
     let db = with_queue(&["--max-attempts", &MAX_ATTEMPTS.to_string()]);
-    let messages = size(6000, 20_000);
+    let messages = size(3200, 20_000);
     db.execute(&handler(messages));
     send(
         &db,

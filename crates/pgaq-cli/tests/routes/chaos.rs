@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pgaq_testkit::{Db, Proxy, Role, Server};
+use pgaq_testkit::{Db, Proxy, Role, Server, size};
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -30,7 +30,7 @@ fn setting(name: &str, default: i32) -> i32 {
 
 #[test]
 fn nothing_is_lost_doubled_or_reordered() {
-    let messages = setting("PGAQ_CHAOS_MESSAGES", 6000);
+    let messages = setting("PGAQ_CHAOS_MESSAGES", size(3000, 6000));
     let seed = setting("PGAQ_CHAOS_SEED", 1) as u64;
     let mut random = StdRng::seed_from_u64(seed);
     let mut faults = Vec::new();

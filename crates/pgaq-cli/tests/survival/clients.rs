@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pgaq::{CancellationToken, Config, Queue, Worker};
+use pgaq_testkit::size;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::time::{sleep, timeout};
@@ -22,6 +23,17 @@ fn lead() -> i64 {
 }
 
 const PAUSE: Duration = Duration::from_millis(40);
+
+/// How long a consumer rests when it finds nothing. Ten of them poll.
+fn idle_pause() -> Duration {
+    size(Duration::from_millis(100), PAUSE)
+}
+
+/// How long a producer rests between transactions while the test waits for something else, such as
+/// a backup. At full speed the load would slow that down, and so grow the more.
+fn trickle_pause() -> Duration {
+    size(Duration::from_millis(500), Duration::ZERO)
+}
 
 /// How the clients run their transactions.
 #[derive(Clone, Copy)]
@@ -48,6 +60,8 @@ pub struct Record {
     history: Mutex<Vec<Event>>,
     pub issued: AtomicI64,
     pub committed: AtomicI64,
+    /// The message that the test waits for, or last waited for.
+    pub awaited: AtomicI64,
     /// The highest message that each sink has seen.
     reached: [AtomicI64; SINKS.len()],
     /// How often each error was met.
@@ -135,6 +149,9 @@ impl Actor {
             sleep(PAUSE).await;
             return Ok(());
         }
+        if record.slowest().0 > record.awaited.load(Relaxed) + lead() {
+            sleep(trickle_pause()).await;
+        }
         self.begin(client).await?;
         let last = record.issued.fetch_add(count, Relaxed) + count;
         let (first, outcome) = (last - count + 1, Outcome::RolledBack);
@@ -177,7 +194,7 @@ impl Actor {
         let (rows, entries) = self.take(client, sink, &call).await?;
         if rows.is_empty() {
             self.run(client, "commit").await?;
-            sleep(PAUSE).await;
+            sleep(idle_pause()).await;
             return Ok(());
         }
         let inserts: String = rows.iter().map(|row| handle(sink, row.get(0))).collect();
@@ -190,7 +207,7 @@ impl Actor {
         let call = format!("lease('{}', '1 s', 3, {})", sink.queue, consumer(sink));
         let (rows, entries) = self.take(client, sink, &call).await?;
         if rows.is_empty() {
-            sleep(PAUSE).await;
+            sleep(idle_pause()).await;
         }
         for (row, entry) in rows.iter().zip(entries) {
             let arguments = format!("('{}', '{}')", sink.queue, row.get::<_, &str>(2));

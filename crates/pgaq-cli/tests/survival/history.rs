@@ -72,7 +72,8 @@ impl Sink {
 
     /// Whether its handler fails: always for some messages, and for others once.
     pub fn fails(&self, n: i64, attempt: usize) -> bool {
-        !self.far && (n % 41 == 0 || (n % 11 == 0 && attempt == 1))
+        let fatal_every = pgaq_testkit::size(23, 41);
+        !self.far && (n % fatal_every == 0 || (n % 11 == 0 && attempt == 1))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use pgaq::CancellationToken;
-use pgaq_testkit::{Ask, eventually};
+use pgaq_testkit::{Ask, eventually, size};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::runtime::Runtime;
@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 
 use crate::checker::{Verdict, check};
 use crate::clients::{Actor, Manner, Record, consumer};
-use crate::history::{Event, Ledger, SINKS};
+use crate::history::{Event, Ledger, MAX_ATTEMPTS, SINKS};
 use crate::site::{Daemon, Site};
 
 const PRODUCERS: usize = 3;
@@ -47,7 +47,7 @@ impl Crew {
 }
 
 impl Load {
-    /// Returns once messages flow.
+    /// Returns once messages flow, and one has failed for good.
     pub fn start(site: Site) -> Self {
         Self::start_with(site, Manner::default())
     }
@@ -66,6 +66,11 @@ impl Load {
             longest_recovery: Duration::ZERO,
         };
         load.resume(site);
+        eventually("a message has had its last attempt", || {
+            let is_last =
+                |it: &Event| matches!(it, Event::Taken { attempt, .. } if *attempt == MAX_ATTEMPTS);
+            load.record.history().iter().any(is_last)
+        });
         load
     }
 
@@ -109,7 +114,7 @@ impl Load {
 
     /// Waits until every sink has seen messages that are yet to be sent, and then a random while.
     pub fn flow(&mut self) {
-        let more = self.random.random_range(20..60);
+        let more = self.random.random_range(size(8..20, 20..60));
         self.reach(self.record.issued.load(Relaxed) + more);
     }
 
@@ -119,6 +124,7 @@ impl Load {
     }
 
     fn reach(&self, n: i64) {
+        self.record.awaited.store(n, Relaxed);
         for step in (self.record.slowest().0..n).step_by(20).chain([n]) {
             eventually("messages flow", || self.record.slowest().0 >= step);
         }

@@ -29,7 +29,7 @@ fn rounds() -> u64 {
 
 /// How many messages the rings of the load hold.
 fn ring_capacity() -> i64 {
-    pgaq_testkit::size(40, 120)
+    pgaq_testkit::size(16, 120)
 }
 
 fn setting(name: &str) -> u64 {

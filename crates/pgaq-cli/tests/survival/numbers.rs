@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::{MetadataExt, chown};
 
-use pgaq_testkit::{Ask, Server};
+use pgaq_testkit::{Ask, Server, size};
 
 use crate::crashes::admin;
 use crate::load::Load;
@@ -34,7 +34,7 @@ pub fn advance_transaction_ids(server: &Server, next: u64) {
 #[test]
 fn transaction_ids_pass_2_to_the_32() {
     let server = Server::start().unwrap();
-    advance_transaction_ids(&server, (1 << 32) - 3000);
+    advance_transaction_ids(&server, (1 << 32) - size(1200, 3000));
     let passed = || admin(&server).value::<bool>("select txid_current() > 2 ^ 32 + 500");
     let mut load = Load::start(Site::linked(&server, &server));
     assert!(!passed());
@@ -52,7 +52,7 @@ fn sequences_pass_2_to_the_31_and_53() {
         let site = Site::linked(&server, &server);
         for end in [site.end(false), site.end(true)] {
             end.execute(&format!(
-                "select setval('pgaq_private.message_ids', {edge} - 50), setval('pgaq_private.rewrites', 5 - {edge});
+                "select setval('pgaq_private.message_ids', {edge} - 20), setval('pgaq_private.rewrites', 5 - {edge});
                  select setval(deliveries, {edge} - 20) from pgaq_private.queues;
                  select setval(head, {edge} - 20) from pgaq_private.rings;
                  update pgaq_private.rings set first_position = {edge} - 19;

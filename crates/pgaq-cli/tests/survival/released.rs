@@ -49,7 +49,9 @@ impl Item {
 fn interface(db: &Role) -> Vec<Item> {
     let gate = files("gate").concat();
     let gate: Vec<&str> = gate.lines().collect();
-    let rows = db.client().query(include_str!("released.sql"), &[&gate]);
+    let mut client = db.client();
+    client.batch_execute("set jit = off").unwrap();
+    let rows = client.query(include_str!("released.sql"), &[&gate]);
     let item = |row: postgres::Row| Item {
         name: row.get(0),
         parameters: row.get(1),

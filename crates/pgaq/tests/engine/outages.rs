@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use pgaq_testkit::size;
+use pgaq_testkit::{FAST_COMPRESSION, size};
 
 use crate::*;
 
@@ -310,6 +310,7 @@ fn cancelling_many_messages_and_rolling_back_charges_none() {
 #[test]
 fn a_batch_that_is_too_large_comes_back_smaller() {
     let (_db, mut a) = queue("payload_type => 'bytea'");
+    a.run(FAST_COMPRESSION);
     a.run(
         "select pgaq.enqueue_bytes('q', payload)
          from (select repeat('x', 15000000)::bytea offset 0) large (payload), generate_series(1, 11)",
@@ -359,6 +360,7 @@ fn good_messages_are_reached_behind_those_that_wait_for_failed_ones() {
 #[test]
 fn a_batch_behind_failed_messages_keeps_to_the_limit_on_bytes() {
     let (_db, mut a) = queue("payload_type => 'bytea', retry_delay => '1 hour'");
+    a.run(FAST_COMPRESSION);
     a.run("select pgaq.enqueue_bytes('q', 'small') from generate_series(1, 20)");
     a.run("begin; select pgaq.dequeue('q', 20); rollback");
     a.run(

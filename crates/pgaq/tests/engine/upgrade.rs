@@ -49,13 +49,15 @@ fn release(definitions: &str) -> String {
 
 /// A database of that release, with a second queue table and two rings.
 fn database(definitions: &str) -> Db {
-    let db = Db::new();
-    db.execute(&release(definitions));
-    db.execute(
-        "select pgaq.create_queue('q', payload_type => 'bytea');
-         select pgaq.create_ring('r', 10), pgaq.create_ring('s', 10)",
-    );
-    db
+    Db::cached(definitions, || {
+        let db = Db::empty();
+        db.execute(&release(definitions));
+        db.execute(
+            "select pgaq.create_queue('q', payload_type => 'bytea');
+             select pgaq.create_ring('r', 10), pgaq.create_ring('s', 10)",
+        );
+        db
+    })
 }
 
 fn catalog(client: &mut Client) -> Vec<String> {

@@ -131,6 +131,7 @@ fn every_view_shows_the_failures_of_a_held_message() {
 #[test]
 fn a_batch_ends_with_the_message_that_passes_the_limit_on_bytes() {
     let (_db, mut c) = ring("300, payload_type => 'bytea', max_message_bytes => 16000000");
+    c.run(pgaq_testkit::FAST_COMPRESSION);
     // The large ones lie across the edge of a segment.
     c.run("select pgaq.enqueue_bytes('r', 'small') from generate_series(1, 250)");
     c.run(
