@@ -1,6 +1,7 @@
 //! A database with something in every state, for whatever must bring it through unchanged.
 
 use pgaq_testkit::{Ask, Role};
+use serde_json::{Map, Value};
 
 use crate::site::{Daemon, Site};
 
@@ -44,6 +45,20 @@ pub fn portrait(db: &Role) -> Vec<String> {
         rows
     };
     views.iter().flat_map(rows).collect()
+}
+
+/// Two portraits must have the same rows, though a later release may give them more columns.
+#[track_caller]
+pub fn assert_kept(before: &[String], after: &[String]) {
+    let parse = |row: &String| serde_json::from_str::<Map<String, Value>>(row).unwrap();
+    let mut unmatched: Vec<_> = after.iter().map(parse).collect();
+    for old in before.iter().map(parse) {
+        let place = (unmatched.iter())
+            .position(|new| old.iter().all(|(name, value)| new.get(name) == Some(value)))
+            .unwrap_or_else(|| panic!("{old:?} is not among {unmatched:?}"));
+        unmatched.remove(place);
+    }
+    assert!(unmatched.is_empty(), "new rows: {unmatched:?}");
 }
 
 /// Takes everything out, and checks that each state still means what it meant.

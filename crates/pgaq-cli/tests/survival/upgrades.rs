@@ -50,7 +50,7 @@ fn every_release_upgrades_to_what_a_fresh_install_gives_and_keeps_every_state() 
         db.execute(ORACLE_TABLE);
         let before = states::portrait(&db);
         install(&db);
-        assert_eq!(states::portrait(&db), before);
+        states::assert_kept(&before, &states::portrait(&db));
         let (upgraded, expected) = (definitions(&db), definitions(&fresh));
         assert_eq!(upgraded.iter().zip(&expected).find(|(a, b)| a != b), None);
         assert_eq!(upgraded.len(), expected.len());
