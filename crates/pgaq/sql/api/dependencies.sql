@@ -5,12 +5,12 @@ declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue or manage');
 begin
   return query
-    with related (relation, queue_id, id, lost) as (
-      (select 'depends on', d.parent_queue_id, d.parent_id, d.lost
+    with related (relation, queue_id, id, lost, until_finished) as (
+      (select 'depends on', d.parent_queue_id, d.parent_id, d.lost, d.until_finished
        from pgaq_private.dependencies d
        where d.message_id = dependencies.id and d.queue_id = q.id limit max_rows)
       union all
-      (select 'holds back', d.queue_id, d.message_id, false
+      (select 'holds back', d.queue_id, d.message_id, false, false
        from pgaq_private.dependencies d
        where d.parent_id = dependencies.id and d.parent_queue_id = q.id limit max_rows))
     select r.relation,
@@ -18,7 +18,9 @@ begin
       r.id,
       case
         when r.lost then 'lost'
-        when pgaq_private.is_unprocessed(r.queue_id, r.id) then 'pending'
+        when pgaq_private.awaited_among(r.queue_id, array[r.id], r.until_finished) <> '{}'
+        then 'pending'
+        when r.until_finished then 'finished'
         else 'processed'
       end
     from related r left join pgaq_private.queues other on other.id = r.queue_id
@@ -30,8 +32,8 @@ Lists the messages that one message depends on, and those that it holds back.
 
 `relation` is `depends on` or `holds back`, and there are at most `max_rows` of each. `state` says
 what has become of the other message: it is `pending`, `processed`, or `lost` if it was removed
-without being processed. `other_queue` is null if that queue is gone, or the caller has no right on
-it.
+without being processed. With `run_after => 'finished'`, a parent is `pending` or `finished`.
+`other_queue` is null if that queue is gone, or the caller has no right on it.
 
 Needs the `dequeue` or the `manage` right.
 $doc$;

@@ -10,6 +10,8 @@ begin
   delete from pgaq_private.key_wakeups;
   delete from pgaq_private.ended_waits;
   delete from pgaq_private.dedup_keys;
+  delete from pgaq_private.unique_keys;
+  delete from pgaq_private.attempt_bounds;
   delete from pgaq_private.feeders;  -- and their marks
   delete from pgaq_private.callback_notices;
   delete from pgaq_private.trails;

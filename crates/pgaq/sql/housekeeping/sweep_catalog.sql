@@ -14,6 +14,7 @@ begin
   perform pgaq_private.place_parents();
   perform pgaq_private.sweep_history();
   return pgaq_private.sweep_dedup_keys()
+    + pgaq_private.sweep_unique_keys()
     + pgaq_private.sweep_errors()
     + pgaq_private.sweep_dependencies();
 end $$;

@@ -29,3 +29,24 @@ create type pgaq_private.job_options as (
 alter type pgaq_private.delivery
   add attribute tenant text collate "C" cascade,
   add attribute own_max_attempts int cascade;
+
+-- What a queue's messages have had as their own max_attempts; see queues/dead/own_max_attempts.sql.
+create table pgaq_private.attempt_bounds (
+  queue_id int not null,
+  fewest int not null,
+  most int not null
+);
+alter table pgaq_private.attempt_bounds replica identity full;
+create index on pgaq_private.attempt_bounds (queue_id);
+
+-- The message that last had each unique_key; see queues/enqueue/unique_keys.sql.
+create table pgaq_private.unique_keys (
+  lane int,
+  key text collate "C",
+  message_id bigint not null,
+  primary key (lane, key)
+);
+create index on pgaq_private.unique_keys (message_id);
+
+-- The message waits until this parent is finished, whatever becomes of it. So it is never lost.
+alter table pgaq_private.dependencies add until_finished boolean not null default false;

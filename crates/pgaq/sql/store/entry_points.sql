@@ -77,6 +77,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('make_due', 'reads'),
     ('remove_unprocessed', 'reads'),
     ('take_dead_letters', 'reads'),
+    ('yield_or_keep', 'reads'),
     -- cursor/
     ('keep_floor', 'reads'),
     ('live_ranges', 'reads'),
@@ -90,6 +91,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('search', 'reads'),
     ('inspect', 'reads'),
     ('indexed_deaths', 'reads'),
+    ('alive_among', 'reads'),
     ('find', 'reads'),
     ('missing_from', 'reads'),
     ('positions_of', 'reads'),

@@ -8,6 +8,7 @@ begin
     select parent_id from pgaq_private.dependencies
     where parent_queue_id in (q.id, pgaq_private.unknown_queue())
       and pgaq_private.is_unprocessed(q.id, parent_id)));
+  delete from pgaq_private.attempt_bounds where queue_id = q.id;
   delete from pgaq_private.queues where id = q.id;
   execute format('drop view %s; drop sequence %s', q.rights, q.deliveries);
 end $$;

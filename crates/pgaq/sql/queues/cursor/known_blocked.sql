@@ -12,7 +12,13 @@
 --   heavy   rows that share a parent with many others, have many parents, or have lost one
 --   light   the rest
 --
--- Each is {"positions": ranges, "parents": {queue id: [message id, ...]}}.
+-- Each is {"positions": ranges, "parents": {queue id: [message id, ...]}}. Parents that need
+-- only be finished are listed under "queue id, finished".
+
+create or replace function pgaq_private.claimed_parents_name(queue_id int, until_finished boolean)
+returns text language sql immutable as $$
+  select queue_id::text || case when until_finished then ', finished' else '' end
+$$;
 
 -- The positions that the cursor claims to be blocked, unchecked. It is inlined.
 create or replace function pgaq_private.known_blocked(c pgaq_private.cursor)
@@ -28,9 +34,10 @@ begin
   c.keys := pgaq_private.with_hint(c.keys, 'blocked', (
     select jsonb_object_agg(claim.key, claim.value) from jsonb_each(c.keys -> 'blocked') claim
     where not exists (
-      select from jsonb_each(claim.value -> 'parents') parents (queue_id, ids)
-      where jsonb_array_length(ids) > cardinality(pgaq_private.unprocessed_among(
-        queue_id::int, array(select jsonb_array_elements(ids)::bigint))))));
+      select from jsonb_each(claim.value -> 'parents') parents (name, ids)
+      where jsonb_array_length(ids) > cardinality(pgaq_private.awaited_among(
+        split_part(name, ',', 1)::int, array(select jsonb_array_elements(ids)::bigint),
+        until_finished => name like '%, finished')))));
   return c;
 end $$;
 

@@ -8,7 +8,8 @@ create or replace function pgaq_private.possible_deaths(
 ) returns nummultirange language sql as $$
   select pgaq_store.indexed_deaths(q, lane, lower(pgaq_private.all_positions()), max_rows)
     + case
-      when q.max_attempts > 1 then pgaq_store.likely_failures(q, lane, live => '{}')
+      when pgaq_private.fewest_attempts(q) > 1
+      then pgaq_store.likely_failures(q, lane, live => '{}')
       else pgaq_store.due_ranges(q, lane)
     end
 $$;

@@ -11,6 +11,10 @@ begin
     perform pgaq_private.note_ended_waits(array[blocker]);
   end if;
 
+  if q.has_dependents then
+    perform pgaq_private.wake_dependents(array[d.id], processed => false);
+  end if;
+
   select * into strict target from pgaq_private.queues
   where id = pgaq_private.exception_queue_for(q, d.exception_queue);
 

@@ -1,6 +1,6 @@
 -- Records which of a new message's parents are still unprocessed, and where.
 create or replace function pgaq_private.add_dependencies(
-  q pgaq_private.queues, id bigint, parents bigint[]
+  q pgaq_private.queues, id bigint, parents bigint[], until_finished boolean
 ) returns void language plpgsql as $$
 declare
   homes int[];
@@ -14,8 +14,10 @@ begin
 
   -- 2. Record the parents that can be found.
   with added as (
-    insert into pgaq_private.dependencies (message_id, parent_id, queue_id, parent_queue_id)
-    select add_dependencies.id, h.parent, q.id, h.home from pgaq_private.homes_of(parents, q.id) h
+    insert into pgaq_private.dependencies
+      (message_id, parent_id, queue_id, parent_queue_id, until_finished)
+    select add_dependencies.id, h.parent, q.id, h.home, until_finished
+    from pgaq_private.homes_of(parents, q.id) h
     on conflict do nothing returning parent_queue_id)
   select array_agg(distinct parent_queue_id) into homes from added;
 
@@ -23,8 +25,9 @@ begin
   --    so they are left to those who see this message, and therefore see them.
   if not pgaq_private.reads_committed() then
     insert into pgaq_private.dependencies
-      (message_id, parent_id, queue_id, parent_queue_id, sought_by)
-    select add_dependencies.id, parent, q.id, pgaq_private.unknown_queue(), txid_current()
+      (message_id, parent_id, queue_id, parent_queue_id, sought_by, until_finished)
+    select add_dependencies.id, parent, q.id, pgaq_private.unknown_queue(), txid_current(),
+      until_finished
     from unnest(parents) parent
     on conflict do nothing;
     if found then

@@ -1,9 +1,12 @@
--- These messages are gone without having been processed, so those that wait for them die.
+-- These messages are gone without having been processed, so those that wait for them die. Those
+-- that only wait until they are finished may run.
 create or replace function pgaq_private.fail_dependents(gone bigint[])
 returns void language plpgsql as $$
 begin
   perform pgaq_private.refuse_unseen_dependents(gone);
-  update pgaq_private.dependencies set lost = true where parent_id = any(gone) and not lost;
+  update pgaq_private.dependencies set lost = true
+  where parent_id = any(gone) and not (lost or until_finished);
+  perform pgaq_private.wake_dependents(gone, processed => false);
 end $$;
 
 -- A dependent that this snapshot cannot see would take its lost parent for processed, and run.

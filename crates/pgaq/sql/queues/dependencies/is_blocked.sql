@@ -14,7 +14,9 @@ begin
     asked := asked + 1;
     if asked > few or edge.sought_by is not null then
       return exists (select from pgaq_private.awaited_parents(array[id]));
-    elsif edge.lost or pgaq_private.is_unprocessed(edge.parent_queue_id, edge.parent_id) then
+    elsif edge.lost or '{}' <>
+      pgaq_private.awaited_among(edge.parent_queue_id, array[edge.parent_id], edge.until_finished)
+    then
       return true;
     end if;
   end loop;

@@ -10,6 +10,9 @@ begin
       pgaq_gate.check_limit(q.name, 'the tenant''s length', length(o.tenant), 'name_length'),
       pgaq_gate.check_limit(q.name, 'the unique_key''s length', length(o.unique_key), 'key_length'),
       pgaq_private.check_count(q.name, 'max_attempts', o.max_attempts);
+  elsif o.tenant = '' then
+    raise exception 'queue "%": the tenant is empty', q.name
+      using errcode = 'AQ006', hint = 'Give a name, or null for none.';
   elsif o.run_at is not null and delay <> interval '0' then
     raise exception 'queue "%": a message has both run_at and delay', q.name
       using errcode = 'AQ006', hint = 'Give one of them.';

@@ -56,3 +56,22 @@ begin
     options := array_append(options, o);
   end loop;
 end $$;
+
+-- Does what the job options ask for before their messages are stored. See
+-- pgaq_private.apply_unique_keys for what becomes of `ids` and `audiences`.
+create or replace function pgaq_private.apply_job_options(
+  q pgaq_private.queues, options pgaq_private.job_options[],
+  inout ids bigint[], inout audiences text[]
+) language plpgsql as $$
+declare
+  given record;
+begin
+  select min(o.max_attempts) as fewest, max(o.max_attempts) as most, count(o.unique_key) as keys
+  into given from unnest(options) o;
+  if given.fewest is not null then
+    perform pgaq_private.note_own_max_attempts(q, given.fewest, given.most);
+  end if;
+  if given.keys > 0 then
+    select * into ids, audiences from pgaq_private.apply_unique_keys(q, options, ids, audiences);
+  end if;
+end $$;

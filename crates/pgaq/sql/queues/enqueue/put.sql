@@ -13,6 +13,7 @@ declare
   options pgaq_private.job_options[];
   batch record;
   ids bigint[];
+  audiences text[];
 begin
   -- 1. Check the queue.
   if not q.enqueue_enabled then
@@ -55,17 +56,23 @@ begin
       perform pgaq_private.refuse_job_options(q, options);
     end if;
     perform pgaq_private.ring_put(q, ids, messages, wait);
-  elsif pgaq_store.put_messages(q, ids, messages, options,
-    audiences => pgaq_private.recipient_lanes(q, ids, messages, batch.has_recipients),
-    group_key => case when q.grouped then pgaq_private.current_group() end)
-  then
-    perform pgaq_private.wake(q.id);
+  else
+    audiences := pgaq_private.recipient_lanes(q, ids, messages, batch.has_recipients);
+    if batch.has_options then
+      select * into ids, audiences from pgaq_private.apply_job_options(q, options, ids, audiences);
+    end if;
+    if pgaq_store.put_messages(q, ids, messages, options, audiences,
+      group_key => case when q.grouped then pgaq_private.current_group() end)
+    then
+      perform pgaq_private.wake(q.id);
+    end if;
   end if;
 
   -- 5. Record what they wait for.
   if batch.has_dependencies then
-    perform pgaq_private.add_dependencies(q, m.id, m.depends_on)
-    from rows from (unnest(ids), unnest(messages)) m (id)
+    perform pgaq_private.add_dependencies(
+      q, m.id, m.depends_on, until_finished => m.run_after is not distinct from 'finished')
+    from rows from (unnest(ids), unnest(messages), unnest(options)) m (id)
     where m.id is not null and m.depends_on <> '{}';
   end if;
   return ids;

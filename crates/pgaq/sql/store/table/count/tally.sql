@@ -35,7 +35,8 @@ begin
             and not pgaq_private.is_leased(leased_until, clock) then 'in doubt'
           else pgaq_private.state_of(the_lane < 0, pgaq_private.is_leased(leased_until, clock),
             pgaq_private.cause_of_death(
-              q.max_attempts, failures, id, gated, expires_at, leased_until, clock),
+              pgaq_private.attempts_allowed(q.max_attempts, own_max_attempts, died_in),
+              failures, id, gated, expires_at, leased_until, clock),
             due, id, gated, clock)
         end as state
       from pgaq_store.deliveries

@@ -37,14 +37,14 @@ begin
     'positions', pgaq_private.widest_ranges(
       earlier + unknown * multirange(range_merge(earlier + own)) - others),
     'parents', (
-      select coalesce(jsonb_object_agg(queue_id, ids), '{}') from (
-        select queue_id, jsonb_agg(id) as ids from (
-          select parent_queue_id, parent_id from blocked
-          where claim = name and parent_id is not null
+      select coalesce(jsonb_object_agg(list, ids), '{}') from (
+        select list, jsonb_agg(id) as ids from (
+          select pgaq_private.claimed_parents_name(parent_queue_id, until_finished), parent_id
+          from blocked where claim = name and parent_id is not null
           union
-          select key::int, jsonb_array_elements(value)::bigint
+          select key, jsonb_array_elements(value)::bigint
           from jsonb_each(claims -> name -> 'parents')
-        ) parents (queue_id, id) group by queue_id) by_queue)))
+        ) parents (list, id) group by list) by_queue)))
   into claims
   from unnest(array['heavy', 'light']) name, lateral (
     select coalesce((claims -> name ->> 'positions')::nummultirange, '{}') as earlier,

@@ -19,10 +19,10 @@ create or replace function pgaq_store.counted_rows(
     m.is_marked or d.leased_until is not null or f.failures > d.failures
       or pgaq_private.is_own_copy(d.txid, d.failures, txid_current_if_assigned()),
     pgaq_private.cause_of_death(
-      q.max_attempts, f.failures, d.id, d.gated, d.expires_at, d.leased_until, clock),
+      d.attempts_allowed, f.failures, d.id, d.gated, d.expires_at, d.leased_until, clock),
     -- A retry delay starts when somebody has seen the failure. Until then it starts now.
     case when f.failures > d.failures and q.retry_delay > interval '0'
-      then coalesce(seen.failed_at, clock) + pgaq_private.retry_delay(q, f.failures)
+      then coalesce(seen.failed_at, clock) + pgaq_private.retry_delay(q, f.failures, d.id)
       else d.due end,
     seen.failed_at,
     d.id, d.gated, d.key, d.died_in, m.is_marked,
@@ -32,6 +32,7 @@ create or replace function pgaq_store.counted_rows(
     lateral (
       select s.ctid as tid, s.xmax as mark, s.pos, s.id, s.txid, s.delivery, s.failures, s.gated,
         s.key, s.due, s.expires_at, s.leased_until, s.died_in,
+        pgaq_private.attempts_allowed(q.max_attempts, s.own_max_attempts, s.died_in),
         coalesce(pg_column_size(s.payload), 0) + coalesce(pg_column_size(s.bytes), 0)
           as stored_bytes,
         case when n.positions @> s.pos then pgaq_private.note_for(n.notes, s.pos, s.txid) end

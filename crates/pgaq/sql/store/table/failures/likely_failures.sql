@@ -17,7 +17,9 @@ begin
       (select pos from (
         select d.* from unnest(live) r, lateral (
           select pos,
-            pgaq_private.is_marked(xmax) or failures >= q.max_attempts or gated as is_likely
+            pgaq_private.is_marked(xmax) or gated or failures
+              >= pgaq_private.attempts_allowed(q.max_attempts, own_max_attempts, died_in)
+              as is_likely
           from pgaq_store.deliveries
           where lane = the_lane and pos >= lower(r) and pos < upper(r)
             and not pgaq_private.is_held(xmax)

@@ -8,7 +8,7 @@ declare
   got constant pgaq_private.locked := pgaq_store.lock_if_free(q, the_lane, array(
     select d.tid from pgaq_store.counted_rows(q, the_lane, place, n, clock) d
     where pgaq_private.is_delayed(d.due, clock) and not d.is_held
-      and d.failures < q.max_attempts));
+      and d.cause_of_death is distinct from 'max_attempts'));
   rows constant pgaq_private.counted_row[] :=
     pgaq_store.count_locked_rows(q, the_lane, got.tids, got.marked, clock);
 begin

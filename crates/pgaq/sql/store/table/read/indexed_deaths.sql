@@ -6,6 +6,7 @@ create or replace function pgaq_store.indexed_deaths(
 ) returns nummultirange language plpgsql stable as $$
 declare
   clock constant timestamptz := clock_timestamp();
+  fewest_attempts constant int := pgaq_private.fewest_attempts(q);
 begin
   return (
     select coalesce(range_agg(numrange(pos, pos + 1)), '{}') from (
@@ -16,9 +17,10 @@ begin
         union all
         -- or their stored failures are enough, or will be with the one that their mark stands for,
         (select pos, leased_until from pgaq_store.deliveries
-         where track = the_lane and failures > 0 and failures >= q.max_attempts - 1
-           and q.max_attempts <= pgaq_private.failures_of(failures,
-             pgaq_private.is_marked(xmax) and not pgaq_private.is_held(xmax), leased_until, null)
+         where track = the_lane and failures > 0 and failures >= fewest_attempts - 1
+           and pgaq_private.attempts_allowed(q.max_attempts, own_max_attempts, died_in)
+             <= pgaq_private.failures_of(failures,
+               pgaq_private.is_marked(xmax) and not pgaq_private.is_held(xmax), leased_until, null)
          offset 0)
         union all
         -- or they have lost a parent.

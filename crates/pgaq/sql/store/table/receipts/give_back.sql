@@ -22,13 +22,17 @@ begin
       v.attempt - (action = 'snooze')::int,
       null, null, null,
       case
-        when action = 'retry' then
-          pgaq_private.cause_of_death(q.max_attempts, v.attempt, null, false, null, null, clock)
+        when action = 'retry' then pgaq_private.cause_of_death(
+          pgaq_private.attempts_allowed(q.max_attempts, d.own_max_attempts, d.died_in),
+          v.attempt, null, false, null, null, clock)
         when action <> 'snooze' then action
       end,
       clock + coalesce(delay,
-        case when action = 'retry' then pgaq_private.retry_delay(q, v.attempt) end),
+        case when action = 'retry' then pgaq_private.retry_delay(q, v.attempt, d.id) end),
       null)::pgaq_private.counted_row
-    from unnest(valid.tids, valid.attempts) v (tid, attempt)), clock);
+    from unnest(valid.tids, valid.attempts) v (tid, attempt),
+      lateral (
+        select id, own_max_attempts, died_in from pgaq_store.deliveries
+        where ctid = v.tid offset 0) d), clock);
   return valid.receipts;
 end $$;

@@ -21,7 +21,9 @@ begin
 
   delete from pgaq_store.deliveries d where ctid = (
     select case
-      when pgaq_private.is_plain_row(xmax, leased_until, txid, failures, max_attempts) then ctid end
+      when pgaq_private.is_plain_row(xmax, leased_until, txid, failures,
+        pgaq_private.attempts_allowed(max_attempts, own_max_attempts, died_in => null))
+      then ctid end
     from pgaq_store.deliveries
     where lane = the_lane and pos >= w.low and pos < w.high
       and pgaq_private.is_available(due, expires_at, clock)
