@@ -1,9 +1,10 @@
 create or replace function pgaq.declare_queue(name text, settings jsonb default '{}')
 returns void language plpgsql as $$
 declare
-  -- With these a job is tried for about 8 hours, and jobs that failed together come back apart.
+  -- With these a job is tried for about 7 hours, and jobs that failed together come back apart.
   defaults constant jsonb := jsonb_build_object(
-    'max_attempts', 20, 'retry_delay', '1 s', 'retry_backoff', 2);
+    'max_attempts', 20, 'retry_delay', '1 s', 'retry_backoff', 2, 'retry_jitter', 0.2,
+    'history', '7 days');
   given constant jsonb := coalesce(settings, '{}');
   changes jsonb;
   to_reset text[];
