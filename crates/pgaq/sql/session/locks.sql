@@ -52,7 +52,7 @@ returns int language sql immutable as $$
   end
 $$;
 
--- Two more classes need all 64 bits of a lock for a hash. Both are only tried.
+-- The other classes need all 64 bits of a lock for a hash. They are only tried.
 
 -- Whoever has been given a message of this key.
 create or replace function pgaq_private.key_lock(lane int, key text)
@@ -64,4 +64,10 @@ $$;
 create or replace function pgaq_private.notice_lock(callback_id int, message_id bigint)
 returns bigint language sql immutable as $$
   select hashint8extended(message_id, -callback_id)
+$$;
+
+-- Whoever is making an attempt at this row, as the one message of a take in an outage.
+create or replace function pgaq_private.row_claim(lane int, pos numeric)
+returns bigint language sql immutable as $$
+  select hash_numeric_extended(pos, lane)
 $$;

@@ -9,6 +9,8 @@ declare
   -- A round is repeated for rows that it could not foresee. That must end, even in an outage.
   most_rounds constant int := 6;
   is_selective constant boolean := r.only_id is not null or r.pattern is not null;
+  may_claim constant boolean :=
+    r.wanted = 1 and r.me is null and not (r.in_turn or q.has_flow_control);
   few constant int := pgaq_private.attempts_limit('few_rows');
   -- Any member of a group may be the one that is selected, and not only its head.
   gated_ids constant int8multirange :=
@@ -41,7 +43,13 @@ begin
         r.wanted :=
           pgaq_store.rows_within_limit(q, r.lane, look.ranges, r.wanted, r.pattern, r.clock);
       end if;
-      got := pgaq_store.lock_rows(q, r, c, look.ranges, skip);
+      if may_claim then
+        got := pgaq_store.lock_rows(q, r, c,
+          pgaq_store.claim_first_row(r.lane, look.ranges, r.clock), skip);
+      end if;
+      if got.tids is null then
+        got := pgaq_store.lock_rows(q, r, c, look.ranges, skip);
+      end if;
       exit when got.tids is null;
       if not pgaq_private.needs_counting(q, r, got) and (n.positions * look.ranges
         && pgaq_private.from_to(null, got.reached)) is not true  -- vacuum can wipe a mark
