@@ -22,9 +22,11 @@ end $$;
 comment on function pgaq.reset is $doc$
 For tests: empties every queue and ring.
 
-Messages in every state, dead letters, recorded errors, de-duplication keys and feeders' marks are
-removed. Queues, rings, subscribers, routes, schedules, callbacks and rights stay as they are, and
-so does whatever was stopped or held. Message ids do not start again.
+Messages in every state, dead letters, recorded errors, history, keys and feeders' marks are
+removed. Pauses end, and rate limits start afresh.
+
+Queues, rings, subscribers, routes, schedules, callbacks and rights stay as they are, and so does
+whatever was stopped or held. Message ids do not start again.
 
 It takes effect when the caller commits. Only the owner of pgaq may call it.
 $doc$;
