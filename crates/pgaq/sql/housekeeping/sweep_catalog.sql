@@ -16,6 +16,7 @@ begin
   return pgaq_private.sweep_dedup_keys()
     + pgaq_private.sweep_unique_keys()
     + pgaq_private.sweep_errors()
+    + pgaq_private.sweep_temporaries()
     + pgaq_private.sweep_dependencies();
 end $$;
 

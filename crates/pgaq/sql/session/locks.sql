@@ -7,6 +7,8 @@
 create or replace function pgaq_private.lock_class(name text)
 returns int language sql immutable as $$
   select case name
+    -- By temporary queue or subscriber: shared by its holders' sessions, and tried for a drop.
+    when 'temporary' then 1885823440
     -- Key 0. Whoever installs, or changes the set of queues, tables or rights.
     when 'catalog' then 1885823345
     -- By a hash of its name: whoever makes or redefines a schedule.

@@ -23,9 +23,9 @@ const DELIVERIES: &str = "
       s.death ->> 'queue' as died_in, s.last_error,
       m.priority, m.correlation, m.key, m.enqueued_at, m.ready_at, m.expires_at, m.original_id, m.original_queue,
       case when row_number() over () = 1 then left(case
-        when m.bytes is not null then regexp_replace(encode(substr(m.bytes, 1, $3::int / 2), 'hex'), '(.{8})', '\\1 ', 'g')
+        when m.payload is null and m.bytes is not null then regexp_replace(encode(substr(m.bytes, 1, $3::int / 2), 'hex'), '(.{8})', '\\1 ', 'g')
         when length(m.payload::text) < 20000 then jsonb_pretty(m.payload) else m.payload::text end, $3::int + 1) end as content,
-      coalesce(length(m.bytes), octet_length(m.payload::text), 0) as size, m.bytes is not null as is_bytes,
+      coalesce(octet_length(m.payload::text), length(m.bytes), 0) as size, m.payload is null and m.bytes is not null as is_bytes,
       left(jsonb_pretty(m.headers), $3::int) as headers, pgaq.has_queue_privilege($1, 'manage') as may_manage,
       exists (select from pgaq.queues q where q.name = $1 and q.kind = 'ring') as in_ring,
       exists (select from pgaq.subscribers c where c.queue = $1 and c.name = s.recipient and c.address is not null) as is_route

@@ -6,7 +6,9 @@ begin
   -- 1. The content. A composite may have both a payload and bytes; see pgaq_gate.stored_form.
   if m.payload is not null and q.payload_type = 'bytea'::regtype then
     perform pgaq_gate.refuse_payload_type(q.name, q.payload_type, 'jsonb');
-  elsif m.bytes is not null and q.payload_type = 'jsonb'::regtype then
+  elsif m.bytes is not null and q.payload_type = 'jsonb'::regtype
+    and not pgaq_private.has_exact_form(m)
+  then
     perform pgaq_gate.refuse_payload_type(q.name, q.payload_type, 'bytea');
   end if;
   perform pgaq_private.check_content(
@@ -37,6 +39,13 @@ begin
   end if;
   return true;
 end $$;
+
+-- JMS must give a body back to the letter, and jsonb keeps neither spacing nor the order of keys.
+-- So the provider may send the exact form in `bytes`, beside the payload that everyone else reads.
+create or replace function pgaq_private.has_exact_form(m pgaq.new_message)
+returns boolean language sql immutable as $$
+  select m.payload is not null and m.headers -> 'JMS_pgaq_exact' is not null
+$$;
 
 -- A producer needs the enqueue right on the exception queue that its message names, unless the
 -- message would go there anyway.

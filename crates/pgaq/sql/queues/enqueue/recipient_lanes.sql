@@ -66,6 +66,10 @@ begin
   return 'true' = pgaq_private.evaluate(
     c.compiled_rule, m.payload, m.headers, coalesce(m.priority, 0), m.correlation);
 exception when data_exception or syntax_error_or_access_rule_violation or raise_exception then
+  -- Any role that may dequeue can add a temporary subscriber, so one must not stop the producers.
+  if pgaq_private.temporary_id(q.name, c.name) is not null then
+    return false;
+  end if;
   raise exception 'queue "%": the rule of subscriber "%" fails on this message: %',
     q.name, c.name, sqlerrm
     using errcode = 'AQ017', hint = 'Mend the message, or the rule with pgaq.alter_subscriber.';
