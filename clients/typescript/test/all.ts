@@ -1,0 +1,12 @@
+// The suites share a process, so that pgaq is installed once. Each can also be run by itself.
+
+import "./enqueue.js";
+import "./transactional.js";
+import "./batched.js";
+import "./leased.js";
+import "./connections.js";
+import "./manage.js";
+import "./orms.js";
+import "./helpers.js";
+import "./tracing.js";
+import "./package.js";

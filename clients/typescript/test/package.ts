@@ -1,0 +1,59 @@
+// The package as a user gets it: packed from a clean checkout, and installed somewhere else.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { migrationScript } from "pgaq";
+import { createDatabase, need } from "./kit.js";
+
+const checkout = fileURLToPath(new URL("../../..", import.meta.url));
+
+async function run(cwd: string, [program, ...args]: string[], env = {}): Promise<string> {
+  const options = { cwd, env: { ...process.env, ...env }, maxBuffer: 2 ** 26 };
+  return (await promisify(execFile)(program as string, args, options)).stdout;
+}
+
+describe("the package", () => {
+  let scratch: string;
+  before(async () => {
+    scratch = await mkdtemp(join(tmpdir(), "pgaq-"));
+  });
+  after(() => rm(scratch, { recursive: true }));
+
+  it("installs the SQL that the command does", async () => {
+    for (const oracle of [false, true]) {
+      const print = ["install", "--print", "--no-transaction", ...(oracle ? ["--oracle"] : [])];
+      const printed = await run(checkout, [need("PGAQ_BIN"), ...print]);
+      // A failed `equal` would print both, a megabyte each.
+      assert.ok(printed.trimEnd() === (await migrationScript({ oracle })).trimEnd());
+    }
+  });
+
+  it("runs its README's example, and its types hold there", async () => {
+    const [clean, app] = [join(scratch, "checkout"), join(scratch, "app")];
+    const filter = (path: string) => !["node_modules", "dist", "build"].includes(basename(path));
+    for (const folder of ["clients/typescript", "crates/pgaq/sql"]) {
+      await cp(join(checkout, folder), join(clean, folder), { recursive: true, filter });
+    }
+    const npm = ["npm", "--prefer-offline", "--no-audit", "--no-fund"];
+    const packed = await run(clean, [...npm, "pack", "./clients/typescript"]);
+    const archive = packed.trim().split("\n").at(-1) as string;
+    await mkdir(app);
+    await run(app, [...npm, "install", "--prefix", ".", join(clean, archive)]);
+
+    const readme = await readFile(join(app, "node_modules/pgaq/README.md"), "utf8");
+    await writeFile(join(app, "first.mts"), /```ts\n(.*?)```/s.exec(readme)?.[1] ?? "");
+    const tsc = join(checkout, "clients/typescript/node_modules/.bin/tsc");
+    await run(app, [tsc, "--strict", "--module", "nodenext", "--types", "node", "first.mts"]);
+    const output = await run(app, ["node", "first.mjs"], { DATABASE_URL: await createDatabase() });
+    assert.equal(output, "[ { order_id: 1 } ]\n");
+
+    const required = await run(app, ["node", "--print", "typeof require('pgaq').Pgaq"]);
+    assert.equal(required, "function\n");
+  });
+});
