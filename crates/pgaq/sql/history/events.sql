@@ -27,7 +27,8 @@ $$;
 -- that are in use.
 create or replace function pgaq_private.history_of(ids bigint[])
 returns setof pgaq_private.history language plpgsql stable
-set plan_cache_mode = force_custom_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_custom_plan set enable_partition_pruning = on
+set enable_seqscan = off set jit = off as $$
 declare
   in_use constant int[] := pgaq_private.history_segments_in_use();
 begin

@@ -5,6 +5,10 @@ create or replace function pgaq_private.jobs(id bigint)
 returns setof pgaq_private.job language plpgsql stable set jit = off as $$
 declare
   events constant pgaq_private.event[] := array(select e from pgaq_private.events_of(id) e);
+  -- An exception queue is no home: the message may have been redriven from there.
+  home constant int := (
+    select q.id from unnest(events) e join pgaq_private.queues q on q.id = e.queue_id
+    where not q.takes_dead limit 1);
 begin
   return query
     with told as (
@@ -18,7 +22,7 @@ begin
       -- A purge cancels a message that an open transaction may go on to process.
       select distinct on (queue_id, consumer) * from (
         select *, case when pgaq_private.is_end(state) then 4 else 1 end as rank
-        from pgaq_private.stored_jobs(id, (events[1]).queue_id)
+        from pgaq_private.stored_jobs(id, home)
         union all
         select *, case event when 'processed' then 2 else 3 end from ended) known
       order by queue_id, consumer, rank, finished_at desc

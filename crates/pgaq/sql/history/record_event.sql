@@ -1,3 +1,10 @@
+-- This connection, as the defaults of the history's columns describe it.
+create or replace function pgaq_private.this_worker()
+returns pgaq_private.worker language sql stable as $$
+  select row(current_setting('application_name'), session_user::text collate "default",
+    inet_client_addr(), pg_backend_pid())::pgaq_private.worker
+$$;
+
 -- Records an event without reading the message's row. pgaq_store.record_rows is for the others.
 create or replace function pgaq_private.record_event(
   q pgaq_private.queues, consumer text, id bigint, event text, attempt int default null,

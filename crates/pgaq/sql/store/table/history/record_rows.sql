@@ -7,6 +7,8 @@ create or replace function pgaq_store.record_rows(
 ) returns void language plpgsql as $$
 declare
   is_end constant boolean := pgaq_private.is_end(event);
+  -- The columns' defaults would work this out for each row.
+  me constant pgaq_private.worker := pgaq_private.this_worker();
   segment int;
   consumer text;
 begin
@@ -19,9 +21,10 @@ begin
   segment := pgaq_private.history_segment_for(pgaq_private.kept_for(q.history));
   if not is_end then
     insert into pgaq_private.history (
-      segment, message_id, queue_id, consumer, event, attempt, why, started_at, leased_until)
+      segment, message_id, queue_id, consumer, event, attempt, why, started_at, leased_until,
+      worker, login, client_addr, pid)
     select segment, d.id, q.id, consumer, event, coalesce(n.attempt, d.failures), n.why, started_at,
-      lease_end
+      lease_end, me.application, me.login, me.client_addr, me.pid
     from unnest(tids, attempts, whys) n (tid, attempt, why),
       lateral (select id, failures from pgaq_store.deliveries where ctid = n.tid offset 0) d;
     return;
@@ -30,31 +33,17 @@ begin
   insert into pgaq_private.history (
     segment, message_id, queue_id, consumer, event, attempt, why, value, started_at, leased_until,
     enqueued_at, payload, bytes, headers, correlation, key, tenant, exception_queue, priority,
-    max_attempts)
+    max_attempts, worker, login, client_addr, pid)
   select segment, d.id, q.id, consumer, event, coalesce(n.attempt, d.failures), n.why, n.result,
     started_at, d.leased_until, d.enqueued_at, coalesce(d.payload, b.payload),
     coalesce(d.bytes, b.bytes), coalesce(d.headers, b.headers), d.correlation,
     case when not q.grouped then d.key end, d.tenant, d.exception_queue, d.priority,
-    d.own_max_attempts
+    d.own_max_attempts, me.application, me.login, me.client_addr, me.pid
   from unnest(tids, attempts, whys, results) n (tid, attempt, why, result),
     lateral (select * from pgaq_store.deliveries where ctid = n.tid offset 0) d
     left join lateral (
       select * from pgaq_store.bodies where d.shared and id = d.id offset 0) b on true
   where not pgaq_private.is_cancelled(d.death);  -- Its end has been recorded.
-end $$;
-
--- Records the attempts that a take begins. That of a dequeue succeeds if the record is committed.
-create or replace function pgaq_store.record_taken(
-  q pgaq_private.queues, r pgaq_private.request, tids tid[], unstored jsonb, duration interval
-) returns void language plpgsql as $$
-begin
-  if r.mode <> 'lock' then
-    perform pgaq_store.record_rows(q, r.lane,
-      case r.mode when 'remove' then 'processed' else 'started' end,
-      array_agg(ctid), array_agg(pgaq_private.attempt(failures, delivery, unstored)),
-      started_at => r.clock, lease_end => clock_timestamp() + duration)
-    from pgaq_store.deliveries where ctid = any(tids);
-  end if;
 end $$;
 
 -- Records every message of a lane that is about to be given up as cancelled, for this `reason`.

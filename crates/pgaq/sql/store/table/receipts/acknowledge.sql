@@ -9,10 +9,8 @@ declare
   removed text[];
   valid record;
 begin
-  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q)
-    and q.history = interval '0'
-  then
-    removed := pgaq_store.remove_held(the_lane, receipts);
+  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q) then
+    removed := pgaq_store.remove_held(q, the_lane, receipts, results);
     if cardinality(removed) = cardinality(receipts) then
       return removed;
     end if;
@@ -30,8 +28,9 @@ end $$;
 
 -- The short way for a batch: a row that this transaction holds is where its receipt says, so no
 -- index is needed. Whatever needs more than a delete is left to remove_processed.
-create or replace function pgaq_store.remove_held(the_lane int, receipts text[])
-returns text[] language plpgsql as $$
+create or replace function pgaq_store.remove_held(
+  q pgaq_private.queues, the_lane int, receipts text[], results jsonb
+) returns text[] language plpgsql as $$
 declare
   mine constant text := '%:' || pg_current_xact_id_if_assigned() || ':' || the_lane || ':(%)';
   held constant text[] := array(select r from unnest(receipts) r where r collate "C" like mine);
@@ -43,11 +42,14 @@ begin
   exception when invalid_text_representation then
     return null;
   end;
+
+  if q.history > interval '0' then
+    return pgaq_store.remove_held_and_record(q, the_lane, held, tids, results);
+  end if;
   with gone as (
     delete from pgaq_store.deliveries d using unnest(held, tids) h (receipt, tid)
-    where d.ctid = h.tid and d.delivery::text = pgaq_private.receipt_part(h.receipt, 'delivery')
-      and d.lane + 0 = the_lane  -- The addition keeps the planner off the lane's index.
-      and d.leased_until is null and not d.shared and d.died_in is null
+    where d.ctid = h.tid and pgaq_private.is_simply_held(
+      h.receipt, the_lane, d.delivery, d.lane, d.leased_until, d.shared, d.died_in)
     returning h.receipt)
   select array_agg(receipt) into removed from gone;
   return removed;

@@ -22,7 +22,8 @@ begin
 
   perform pgaq_store.record_rows(q, the_lane, 'cancelled', leased.tids, null, leased.whys);
   update pgaq_store.deliveries
-  set death.reason = 'cancelled', expires_at = clock, due = leased_until, txid = default
+  set death.reason = 'cancelled', death.at = clock, expires_at = clock, due = leased_until,
+    txid = default
   where ctid = any(leased.tids);
   return leased.ids;
 end $$;
@@ -41,11 +42,13 @@ declare
         and delivery = pgaq_private.receipt_part(r, 'delivery')::numeric
         and pgaq_private.is_cancelled(death)
       for update skip locked) d);
+  bodies bigint[];
 begin
   if tids <> '{}' then
     perform pgaq_store.note_freed_keys(q, tids);
-    delete from pgaq_store.deliveries where ctid = any(tids);
-    perform pgaq_private.wake(q.id);
+    with gone as (delete from pgaq_store.deliveries where ctid = any(tids) returning id, shared)
+    select array_agg(id) into bodies from gone where shared;
+    perform pgaq_store.reclaim_bodies(bodies), pgaq_private.wake(q.id);
   end if;
   return cardinality(tids);
 end $$;
