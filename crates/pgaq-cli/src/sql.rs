@@ -109,8 +109,8 @@ async fn visit_rows<'a>(
     let encoding = "case getdatabaseencoding() when 'SQL_ASCII' then 'SQL_ASCII' else 'UTF8' end";
     let query = format!(
         "select substr(utf8, start, {PIECE_BYTES}), start + {PIECE_BYTES} > length(utf8)
-         from {source} result,
-           lateral (select convert_to(coalesce(to_json(result)::text, 'null'), {encoding}) offset 0) j (utf8),
+         from {source} whole_row,
+           lateral (select convert_to(coalesce(to_json(whole_row)::text, 'null'), {encoding}) offset 0) j (utf8),
            generate_series(1, length(utf8), {PIECE_BYTES}) start"
     );
     let mut pieces = pin!(client.query_typed_raw(&query, parameters).await?);

@@ -6,6 +6,7 @@ mod convert;
 mod dead;
 mod declare;
 mod install;
+mod job;
 mod link;
 mod local;
 mod queue;
@@ -57,8 +58,12 @@ pub enum Command {
     Receive(receive::Receive),
     /// Show the next messages without taking them
     Browse(receive::Browse),
-    /// Remove a message that nobody has taken
+    /// Remove a message that nobody has taken, or stop one that is leased
     Cancel(cancel::Cancel),
+    /// Show what has happened to a message, or wait for it to finish
+    Job(job::Job),
+    /// Run a finished message again
+    Rerun(job::Which),
     /// Run a program or an SQL statement for each message
     Work(work::Args),
     /// End the programs of a `pgaq work` that has been killed; it starts this itself
@@ -99,6 +104,8 @@ impl Command {
             Self::Receive(args) => args.run(cx).await,
             Self::Browse(args) => args.run(cx).await,
             Self::Cancel(args) => args.run(cx).await,
+            Self::Job(args) => args.run(cx).await,
+            Self::Rerun(which) => job::rerun(which, cx).await,
             Self::Work(args) => args.run(cx).await,
             Self::Warden => work::warden::watch().await,
             Self::Dead(command) => command.run(cx).await,

@@ -103,6 +103,9 @@ struct Settings {
     /// How long processed messages are kept [default: 0]
     #[arg(long, value_name = "INTERVAL", allow_hyphen_values = true)]
     retention: Option<String>,
+    /// How long `pgaq job` knows what happened to a message [default: 0]
+    #[arg(long, value_name = "INTERVAL", allow_hyphen_values = true)]
+    history: Option<String>,
     /// Where dead messages go [default: the queue table's]
     #[arg(long, value_name = "QUEUE")]
     exception_queue: Option<String>,

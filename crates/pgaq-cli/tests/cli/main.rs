@@ -4,6 +4,7 @@ mod bad_input;
 mod convert;
 mod demo;
 mod files;
+mod job;
 mod kit;
 mod local;
 mod migrations;
