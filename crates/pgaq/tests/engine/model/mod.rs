@@ -2,6 +2,7 @@
 //! `PGAQ_MODEL_SEEDS=500` makes a long run.
 
 mod queue;
+mod record;
 mod storm;
 
 use rand::prelude::*;
