@@ -1,12 +1,15 @@
 //! What turns a queue into a job system: leases, keys, dependencies, schedules and their kin.
 
 mod callbacks;
+mod cancelling;
 mod daemon;
 mod dedup;
 mod dependencies;
 mod examples;
 mod flat_costs;
 mod groups;
+mod history;
+mod history_space;
 mod key_backlog;
 mod keys;
 mod kit;
