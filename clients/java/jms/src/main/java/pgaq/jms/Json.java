@@ -1,16 +1,22 @@
 package pgaq.jms;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
@@ -29,6 +35,8 @@ final class Json {
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
             .addModule(new JavaTimeModule())
+            .addModule(new SimpleModule().addSerializer(byte[].class, new ByteaWriter())
+                    .addDeserializer(byte[].class, new ByteaReader()))
             .build();
 
     /** pgaq's limit. */
@@ -94,5 +102,20 @@ final class Json {
             }
         }
         return true;
+    }
+
+    /** Jackson would write Base64, whose letters PostgreSQL would take for the bytes themselves. */
+    private static final class ByteaWriter extends JsonSerializer<byte[]> {
+        @Override
+        public void serialize(byte[] bytes, JsonGenerator output, SerializerProvider unused) throws IOException {
+            output.writeString(JsonValues.plain(bytes).textValue());
+        }
+    }
+
+    private static final class ByteaReader extends JsonDeserializer<byte[]> {
+        @Override
+        public byte[] deserialize(JsonParser input, DeserializationContext context) throws IOException {
+            return JsonValues.bytea(context.readValue(input, String.class));
+        }
     }
 }

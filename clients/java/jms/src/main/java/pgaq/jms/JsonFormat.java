@@ -49,7 +49,7 @@ final class JsonFormat implements Format {
     private static Body text(PgaqTextMessage message) throws JMSException {
         String text = message.getText();
         if (text != null && Json.isDocument(text)) {
-            return new Body(text, BytesFormat.bytesOf(message));
+            return new Body(text, message instanceof RecordMessage ? null : BytesFormat.bytesOf(message));
         }
         return values(message, storable(text), Collections.singleton(text));
     }
@@ -77,12 +77,18 @@ final class JsonFormat implements Format {
         String payload = body.payload();
         return switch (kind) {
             case NONE -> new PgaqMessage();
-            case TEXT -> new PgaqTextMessage(
-                    payload.startsWith("\"") || "null".equals(payload) ? Json.read(payload).textValue() : payload);
+            case TEXT -> textOf(payload);
             case BYTES, OBJECT -> BytesFormat.fromBytes(kind,
                     Base64.getDecoder().decode(Json.read(payload).textValue().replace("\n", "")));
             case MAP -> new PgaqMapMessage(JsonValues.entries((ObjectNode) Json.read(payload), JsonValues::infer));
             case STREAM -> new PgaqStreamMessage(JsonValues.fields((ArrayNode) Json.read(payload), JsonValues::infer));
         };
+    }
+
+    private static PgaqTextMessage textOf(String payload) throws IOException {
+        if (payload.startsWith("\"") || "null".equals(payload)) {
+            return new PgaqTextMessage(Json.read(payload).textValue());
+        }
+        return new PgaqRecordMessage(payload);
     }
 }

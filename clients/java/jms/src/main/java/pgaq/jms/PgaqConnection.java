@@ -23,6 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Predicate;
 
 class PgaqConnection implements QueueConnection, TopicConnection {
     /** How many queues a connection remembers. A server that replies meets ever new temporary ones. */
@@ -150,8 +151,8 @@ class PgaqConnection implements QueueConnection, TopicConnection {
     }
 
     /** It would wait for itself. */
-    private void refuseInListener(String action) throws IllegalStateException {
-        if (sessions.stream().anyMatch(PgaqSession::isCallingListener)) {
+    private void refuseIfAny(Predicate<PgaqSession> isCaller, String action) throws IllegalStateException {
+        if (sessions.stream().anyMatch(isCaller)) {
             throw new IllegalStateException("a listener cannot " + action + " its own connection");
         }
     }
@@ -239,14 +240,15 @@ class PgaqConnection implements QueueConnection, TopicConnection {
     @Override
     public void stop() throws JMSException {
         use();
-        refuseInListener("stop");
+        refuseIfAny(PgaqSession::isDelivering, "stop");
         started = false;
-        sessions.forEach(PgaqSession::awaitDelivery);
+        // A completion listener may stop it too, and its session's message listener may be waiting for that one.
+        sessions.stream().filter(session -> !session.completions().isCalling()).forEach(PgaqSession::awaitDelivery);
     }
 
     @Override
     public void close() throws JMSException {
-        refuseInListener("close");
+        refuseIfAny(PgaqSession::isCallingListener, "close");
         started = false;
         // A listener that is still running may use the connection, even to make a session.
         while (!sessions.isEmpty()) {

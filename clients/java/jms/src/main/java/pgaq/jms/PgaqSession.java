@@ -418,8 +418,13 @@ public class PgaqSession implements QueueSession, TopicSession {
         return closing;
     }
 
+    /** Whether the caller is one of its message listeners. */
+    final boolean isDelivering() {
+        return delivery.isHeldByCurrentThread();
+    }
+
     final boolean isCallingListener() {
-        return delivery.isHeldByCurrentThread() || completions.isCalling();
+        return isDelivering() || completions.isCalling();
     }
 
     final boolean acknowledgesAutomatically() {

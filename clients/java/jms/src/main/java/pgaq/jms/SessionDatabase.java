@@ -82,7 +82,7 @@ final class SessionDatabase {
 
     synchronized void commit() throws JMSException {
         if (workWasLost) {
-            rollback(null);
+            rollback("an earlier message of the session was lost with its connection");
             throw lostWork();
         } else if (own != null && own.hasFailed()) {
             String reason = "a statement of the transaction had failed, so it was rolled back";

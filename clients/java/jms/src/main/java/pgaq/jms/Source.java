@@ -31,7 +31,8 @@ record Source(QueueInfo queue, Destination destination, String consumer, String 
     /** Takes one message, or gives null. The statements in {@code prefix} share its round trip. */
     Row dequeue(Connection jdbc, String prefix, List<Long> passOver) throws SQLException {
         String wanted = condition;
-        if (!passOver.isEmpty()) {
+        // A ring takes no condition. So it gives a transaction its own sends, and a failed message until it is dead.
+        if (!passOver.isEmpty() && !queue.isRing()) {
             wanted = "id <> all(array" + passOver + ")" + (condition == null ? "" : " and " + condition);
         }
         return Sql.first(jdbc, prefix + DEQUEUE, Row::read, queue.name(), consumer, correlation, wanted);

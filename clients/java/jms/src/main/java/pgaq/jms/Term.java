@@ -52,6 +52,9 @@ record Term(Type type, String sql) {
     Term equality(String operator, Term other) throws InvalidSelectorException {
         if (type == other.type && type != Type.PROPERTY) {
             return condition(sql + operator + other.sql);
+        } else if (type != Type.PROPERTY && other.type != Type.PROPERTY
+                && (type == Type.BOOLEAN || other.type == Type.BOOLEAN)) {
+            throw new InvalidSelectorException("the selector compares TRUE or FALSE with a number or a string");
         }
         String test = asJson() + operator + other.asJson();
         return condition("=".equals(operator) ? test

@@ -8,9 +8,11 @@ import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.QueueBrowser;
 import jakarta.jms.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
@@ -121,6 +123,20 @@ abstract class JmsCase {
             texts.add(message.getBody(String.class));
         }
         return texts;
+    }
+
+    static List<String> browse(QueueBrowser browser) throws JMSException {
+        List<String> texts = new ArrayList<>();
+        for (Enumeration<?> messages = browser.getEnumeration(); messages.hasMoreElements();) {
+            texts.add(((Message) messages.nextElement()).getBody(String.class));
+        }
+        return texts;
+    }
+
+    /** Ends the database sessions of an application, and waits until they are gone. */
+    static void disconnect(String application) throws SQLException {
+        sql("select pg_terminate_backend(pid, ?) from pg_stat_activity "
+                + "where application_name = ? and datname = current_database()", PATIENCE, application);
     }
 
     static <T> T next(BlockingQueue<T> events) throws InterruptedException {

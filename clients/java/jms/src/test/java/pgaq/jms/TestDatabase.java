@@ -32,7 +32,7 @@ final class TestDatabase {
                 "create database " + NAME + " owner " + OWNER);
         Runtime.getRuntime().addShutdownHook(new Thread(() ->
                 asSuperuser("drop database " + NAME + " with (force)", "drop role " + OWNER + ", " + GUEST)));
-        pgaq("install", "--oracle");
+        pgaq("", "install", "--oracle");
 
         HikariDataSource pool = new HikariDataSource();
         pool.setDataSource(unpooled("pool"));
@@ -55,12 +55,13 @@ final class TestDatabase {
     }
 
     /** Runs the command, and gives what it printed. */
-    static String pgaq(String... arguments) {
+    static String pgaq(String input, String... arguments) {
         List<String> line = new ArrayList<>(List.of(System.getenv("PGAQ_BIN"), "--database-url",
                 "postgres://" + OWNER + ":" + PASSWORD + "@" + SERVER.getHost() + ":" + SERVER.getPort() + "/" + NAME));
         line.addAll(List.of(arguments));
         try {
             Process process = new ProcessBuilder(line).redirectErrorStream(true).start();
+            process.getOutputStream().write(input.getBytes(UTF_8));
             process.getOutputStream().close();
             String output = new String(process.getInputStream().readAllBytes(), UTF_8);
             if (process.waitFor() != 0) {
