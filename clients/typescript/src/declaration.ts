@@ -55,11 +55,20 @@ const DURATIONS = new Set<string>([
 
 const NO_RIGHT = "42501";
 
+/** What a caller's transaction sees of a queue. */
+interface Sighting {
+  isFound: boolean;
+  hasSnapshot: boolean;
+  transaction: string;
+}
+
 /** A queue as the program wants it to be. */
 export class Declaration {
   /** The call that makes it so. */
   readonly declaration: Sql;
   #exists = false;
+  /** The callers' transactions that have created it, and that may yet roll back. */
+  readonly #creators = new Set<string>();
   #creating: Promise<unknown> | undefined;
 
   constructor(
@@ -90,18 +99,33 @@ export class Declaration {
 
   /**
    * The queue is created on a connection of our own. In the caller's transaction it could be rolled
-   * back, and the caller may hold the pool's last connection.
+   * back, and the caller may hold the pool's last connection. But above READ COMMITTED the caller
+   * would not see it, so there it is created in that transaction after all.
    */
   async createIfMissing(db: Database): Promise<void> {
     if (this.#exists) {
       return;
     }
-    const find = sql`select name as value from pgaq.queues where name = ${text(this.name)}`;
-    if ((await selectValues(db, find).catch(explainMissingSchema)).length === 0) {
+    const { isFound, hasSnapshot, transaction } = await this.#lookFrom(db);
+    if (isFound) {
+      this.#exists = !this.#creators.has(transaction);
+    } else if (hasSnapshot) {
+      await selectValues(db, selectText(this.declaration));
+      this.#creators.add((await this.#lookFrom(db)).transaction);
+    } else {
       this.#creating ??= this.#create();
       await this.#creating;
+      this.#exists = true;
     }
-    this.#exists = true;
+  }
+
+  async #lookFrom(db: Database): Promise<Sighting> {
+    const look = sql`json_build_object(
+      'isFound', exists (select from pgaq.queues where name = ${text(this.name)}),
+      'hasSnapshot', current_setting('transaction_isolation') not like 'read %',
+      'transaction', pg_current_xact_id()::text)`;
+    const [sighting] = await selectValues(db, selectText(look)).catch(explainMissingSchema);
+    return JSON.parse(sighting as string);
   }
 
   async #create(): Promise<void> {

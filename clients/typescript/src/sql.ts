@@ -3,7 +3,6 @@
 // Every value travels as text and is cast by the server. That is the one form that all drivers and
 // ORMs pass on unchanged, whatever serializers the application has given them.
 
-import pg from "pg";
 import { type Duration, seconds } from "./duration.js";
 
 /** A statement, or a part of one, with its values kept apart from its text. */
@@ -21,7 +20,8 @@ export class Sql {
       if (value.includes("\0")) {
         throw new TypeError("PostgreSQL cannot store the character U+0000");
       }
-      return pg.escapeLiteral(value);
+      // pg's escapeLiteral copies a character at a time, which took a fifth of a worker's CPU.
+      return `E'${value.replaceAll("\\", "\\\\").replaceAll("'", "''")}'`;
     });
   }
 }

@@ -12,7 +12,14 @@ import type { Erased, Task } from "./task.js";
 import { queryAsText } from "./worker/connection.js";
 import { Loan, Orms } from "./worker/loan.js";
 import type { TransactionOptions } from "./worker/options.js";
-import { finishJobs, type Message, readTaken, returned, takeJobs } from "./worker/protocol.js";
+import {
+  finishJobs,
+  ignoringReceipts,
+  type Message,
+  readTaken,
+  returned,
+  takeJobs,
+} from "./worker/protocol.js";
 import { checked, type Handlers, Routes } from "./worker/routes.js";
 
 const NO_TRANSACTION = "25P01";
@@ -137,7 +144,8 @@ export async function runJobs<Output, Db = undefined>(
       throw outcome.error;
     }
     if (receipt !== null) {
-      await queryAsText(client, [finishJobs(queue.name, [[message, outcome]], false)]);
+      const finish = finishJobs(queue.name, [[message, outcome]], false);
+      await queryAsText(client, [ignoringReceipts(finish)]);
     }
     return ran;
   };

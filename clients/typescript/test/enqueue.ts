@@ -34,6 +34,18 @@ describe("enqueue", () => {
     assert.deepEqual(await payloads(queue), [1]);
   });
 
+  it("creates the queue under a snapshot, and again after a rollback", async () => {
+    const queue = newQueue();
+    for (const ending of ["rollback", "commit"] as const) {
+      await inTransaction(ending, async (client) => {
+        await client.query("set transaction isolation level repeatable read; select 1");
+        await queue.enqueue(client, 1);
+        await queue.enqueue(client, 2);
+      });
+    }
+    assert.deepEqual(await payloads(queue), [1, 2]);
+  });
+
   it("delivers any JSON and any text as it was given", async () => {
     const queue = pgaq.queue(AWKWARD);
     const sent = [null, false, 0, "", AWKWARD, [], [[1], null], { [AWKWARD]: { a: [] } }];

@@ -8,6 +8,7 @@ import {
   deadErrors,
   effects,
   newQueue,
+  payloads,
   pgaq,
   pool,
   range,
@@ -183,6 +184,14 @@ describe("a transactional worker", () => {
       await write(job.client, queue, job.payload);
     }).done;
     assert.deepEqual(await effects(queue), range(30));
+  });
+
+  it("can leave a retry behind when it drains", async () => {
+    const queue = newQueue({ maxAttempts: 2, retryDelay: "1h" });
+    await queue.enqueue(pool, 1);
+    const worker = queue.work({ drain: true, awaitRetries: false }, () => assert.fail());
+    assert.deepEqual(await worker.done, { processed: 0, failed: 1 });
+    assert.deepEqual(await payloads(queue), [1]);
   });
 
   it("reads a ring", async () => {

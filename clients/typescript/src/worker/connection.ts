@@ -30,8 +30,13 @@ export function isTransient(error: unknown): boolean {
 
 /** Runs statements in one round trip, and gives the rows of each. */
 export function queryAsText(client: pg.ClientBase | pg.Pool, statements: Sql[]): Promise<Row[][]> {
-  const answer = client.query<Row>({ text: join(statements, "; ").withLiterals(), types: AS_TEXT });
-  return answer.then((results) => [results].flat().map((result) => result.rows));
+  const query = { text: join(statements, "; ").withLiterals(), types: AS_TEXT };
+  // With pg's own promise, every row stays in memory until the next full garbage collection.
+  return new Promise((resolve, reject) => {
+    client.query<Row>(query, (error, results) =>
+      error ? reject(error) : resolve([results].flat().map((result) => result.rows)),
+    );
+  });
 }
 
 /** A connection of the worker's own. It is cut if the database leaves a statement unanswered. */

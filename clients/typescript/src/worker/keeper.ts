@@ -6,7 +6,8 @@ import type { Handler, Leased } from "../job.js";
 import { call, interval, type Sql, sql, text, texts } from "../sql.js";
 import type { Erased } from "../task.js";
 import { isTransient, type Row } from "./connection.js";
-import { interruptRefused, LEASE_LOST, Lease, LeasedJob } from "./lease.js";
+import { LeasedJob } from "./handed.js";
+import { interruptRefused, LEASE_LOST, Lease } from "./lease.js";
 import { LARGEST_CALL } from "./options.js";
 import {
   DONE,
@@ -142,7 +143,7 @@ export class Keeper {
     return this.shift.attempt(lease.attempt, lease.job, async () => {
       const route = this.routes.find(lease.job);
       const job = route.schema ? await checked(route, lease.job) : lease.job;
-      return route.run(Object.assign(new LeasedJob(lease), job));
+      return route.run(new LeasedJob(job, lease));
     });
   }
 
@@ -157,7 +158,7 @@ export class Keeper {
       const leases = kept.splice(0, LARGEST_CALL);
       const receipts = texts(leases.map((lease) => lease.receipt));
       const named = { queue: text(shift.queue), receipts, duration: interval(duration) };
-      const valid = await this.#receipts(sql`select ${call("extend_batch", named)} as receipt`);
+      const valid = await this.#receipts(call("extend_batch", named));
       for (const lease of leases.filter((each) => valid.has(each.receipt))) {
         lease.until = askedAt + duration;
       }
@@ -231,8 +232,10 @@ export class Keeper {
     return this.#held.size > 0 ? Math.max(this.#renewAt - performance.now(), 0) : Infinity;
   }
 
-  async #receipts(statement: Sql): Promise<Set<string | null | undefined>> {
-    return new Set((await this.#ask(statement)).map((row) => row.receipt));
+  /** Makes a call that gives receipts. They come as one value, which costs less than a row each. */
+  async #receipts(receipts: Sql): Promise<Set<string>> {
+    const [row] = await this.#ask(sql`select json_agg(r) as receipts from ${receipts} r`);
+    return new Set(JSON.parse(row?.receipts ?? "[]"));
   }
 
   /** A silent connection must be found out while the leases can still be saved. */

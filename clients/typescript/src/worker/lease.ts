@@ -1,5 +1,5 @@
 import { type Database, selectValues } from "../drivers.js";
-import { Interrupted, type Job, type Leased } from "../job.js";
+import { Interrupted, type Job } from "../job.js";
 import { call, jsonb, selectText, sql, text, texts } from "../sql.js";
 import { Attempt } from "./attempt.js";
 import { isTransient } from "./connection.js";
@@ -63,27 +63,6 @@ export class Lease implements Message {
       throw this.attempt.interruption;
     }
     this.isAcked = true;
-  }
-}
-
-/** The handler's side of a lease. Its members are getters, so that a job pays for what it uses. */
-export class LeasedJob implements Leased {
-  readonly #lease: Lease;
-
-  constructor(lease: Lease) {
-    this.#lease = lease;
-  }
-
-  get signal(): AbortSignal {
-    return this.#lease.attempt.signal;
-  }
-
-  get progress(): Leased["progress"] {
-    return (progress) => this.#lease.progress(progress);
-  }
-
-  get ack(): Leased["ack"] {
-    return (db, result) => this.#lease.ack(db, result);
   }
 }
 

@@ -10,6 +10,8 @@ export interface WorkOptions {
   consumer?: string | undefined;
   /** Stop once the queue is empty. This waits for retries, but not for delayed jobs. */
   drain?: boolean | undefined;
+  /** If false, `drain` stops as soon as no job is ready. It is true by default. */
+  awaitRetries?: boolean | undefined;
   /** A handler that runs for longer has failed its attempt. By default there is no limit. */
   timeout?: Duration | undefined;
   /** How long handlers may go on after a stop. The default, 25 s, is within Kubernetes' 30. */
@@ -77,6 +79,7 @@ export function settingsFrom(kind: Kind, options: BatchOptions<unknown> & LeaseO
     pollInterval: span("pollInterval", options.pollInterval ?? "250ms", 1),
     lease: span("lease", options.lease ?? "30s", 100),
     drain: options.drain ?? false,
+    awaitRetries: options.awaitRetries ?? true,
     listen: options.listen ?? true,
     signals: options.signals ?? true,
     consumer: options.consumer,

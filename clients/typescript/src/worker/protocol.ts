@@ -109,7 +109,7 @@ export function unstorable(cause: unknown): Outcome {
   return { ok: false, error: new Error("the handler's result cannot be stored", { cause }) };
 }
 
-/** Gives the receipts that were still valid, as the column `receipt`. */
+/** A call that gives the receipts that were still valid. */
 export function finishJobs(queue: string, ended: [Message, Outcome][], isNarrow: boolean): Sql {
   const entries = ended.map(([{ receipt }, outcome]) => {
     if (!outcome.ok) {
@@ -119,7 +119,12 @@ export function finishJobs(queue: string, ended: [Message, Outcome][], isNarrow:
     return `{"receipt":${toJson(receipt)}${result}}`;
   });
   const named = { queue: text(queue), outcomes: jsonText(`[${entries.join()}]`) };
-  return sql`select receipt from ${call("finish_jobs", named)} receipt`;
+  return call("finish_jobs", named);
+}
+
+/** Makes a call that gives receipts, when none can be refused since this transaction holds them. */
+export function ignoringReceipts(receipts: Sql): Sql {
+  return sql`select count(*) from ${receipts}`;
 }
 
 function refusal(error: unknown, isNarrow: boolean): object {

@@ -134,6 +134,9 @@ export class Shift implements Watcher {
 
   /** Whether some job is with another worker or waits for a retry, and so may still come here. */
   async hasUnfinished(): Promise<boolean> {
+    if (!this.settings.awaitRetries) {
+      return false;
+    }
     const [row] = await this.connections.alone(selectText(this.call("has_unfinished")));
     return row?.value === "true";
   }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type pg from "pg";
 import { type InTransaction, Interrupted, type Job } from "../job.js";
 import { bigints, int, raw, type Sql, selectText, sql, text, timestamp } from "../sql.js";
 import { Attempt } from "./attempt.js";
@@ -8,6 +9,7 @@ import { Loan, type Orms } from "./loan.js";
 import {
   describeError,
   finishJobs,
+  ignoringReceipts,
   type Message,
   type Outcome,
   storableError,
@@ -45,14 +47,10 @@ export class Transaction {
   ): Promise<Outcome> {
     const { connection } = this;
     const [attempt, loan] = [new Attempt(), new Loan(connection.client)];
-    // Without its connection, the job may be with another worker already.
-    connection.onLost = (reason) => {
-      const message = `the connection was lost while the handler ran: ${reason.message}`;
-      attempt.interrupt(new Interrupted("connection lost", message));
-    };
+    connection.onLost = interrupterOf(attempt);
     const outcome = await this.shift.attempt(attempt, subject, async () =>
       this.orms.lend(connection.client, loan, (db) =>
-        handler({ client: loan.client, db, signal: attempt.signal }),
+        handler(new Context(loan.client, db, attempt)),
       ),
     );
     loan.end();
@@ -67,7 +65,9 @@ export class Transaction {
   async commit(first: Sql[], ended: [Message, Outcome][]): Promise<void> {
     const { shift, connection } = this;
     // What was taken from a ring is finished by the commit alone.
-    const finish = shift.isRing ? [] : [finishJobs(shift.queue, ended, connection.isNarrow)];
+    const finish = shift.isRing
+      ? []
+      : [ignoringReceipts(finishJobs(shift.queue, ended, connection.isNarrow))];
     await connection.run([...first, ...finish, raw("commit")]);
     shift.connections.put(connection);
     for (const [{ job }, outcome] of ended) {
@@ -123,6 +123,30 @@ export class Transaction {
       }
     }
   }
+}
+
+class Context implements InTransaction {
+  readonly #attempt: Attempt;
+
+  constructor(
+    readonly client: pg.PoolClient,
+    readonly db: unknown,
+    attempt: Attempt,
+  ) {
+    this.#attempt = attempt;
+  }
+
+  get signal(): AbortSignal {
+    return this.#attempt.signal;
+  }
+}
+
+/** Without its connection, a job may be with another worker already. */
+function interrupterOf(attempt: Attempt): (reason: Error) => void {
+  return (reason) => {
+    const message = `the connection was lost while the handler ran: ${reason.message}`;
+    attempt.interrupt(new Interrupted("connection lost", message));
+  };
 }
 
 /** Says what a handler did wrong, given the error of a statement that followed it. */

@@ -2,6 +2,7 @@
 
 import type { Handler, InTransaction } from "../job.js";
 import type { Erased } from "../task.js";
+import { HeldJob } from "./handed.js";
 import type { Message, Outcome } from "./protocol.js";
 import { checked, type Routes } from "./routes.js";
 import type { Shift } from "./shift.js";
@@ -20,7 +21,7 @@ async function handle(shift: Shift, routes: JobRoutes, transaction: Transaction)
   for (const message of messages) {
     const outcome = await transaction.lend(message.job, async (context) => {
       const route = routes.find(message.job);
-      return route.run({ ...(await checked(route, message.job)), ...context });
+      return route.run(new HeldJob(await checked(route, message.job), context));
     });
     if (!outcome.ok) {
       // A ring gives no receipts, so only a rollback can fail its job.
