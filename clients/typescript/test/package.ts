@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -12,6 +12,8 @@ import { migrationScript } from "pgaq";
 import { createDatabase, need } from "./kit.js";
 
 const checkout = fileURLToPath(new URL("../../..", import.meta.url));
+const NPM = ["npm", "--prefer-offline", "--no-audit", "--no-fund"];
+const FOLDERS = ["clients/typescript", "crates/pgaq/sql", "examples/shop"];
 
 async function run(cwd: string, [program, ...args]: string[], env = {}): Promise<string> {
   const options = { cwd, env: { ...process.env, ...env }, maxBuffer: 2 ** 26 };
@@ -20,8 +22,17 @@ async function run(cwd: string, [program, ...args]: string[], env = {}): Promise
 
 describe("the package", () => {
   let scratch: string;
+  let clean: string;
+  let archive: string;
   before(async () => {
     scratch = await mkdtemp(join(tmpdir(), "pgaq-"));
+    clean = join(scratch, "checkout");
+    const isSource = (path: string) => !/^(node_modules|dist|build|\.venv)$/.test(basename(path));
+    for (const folder of FOLDERS) {
+      await cp(join(checkout, folder), join(clean, folder), { recursive: true, filter: isSource });
+    }
+    const packed = await run(clean, [...NPM, "pack", "./clients/typescript"]);
+    archive = join(clean, packed.trim().split("\n").at(-1) as string);
   });
   after(() => rm(scratch, { recursive: true }));
 
@@ -35,16 +46,9 @@ describe("the package", () => {
   });
 
   it("runs its README's example, and its types hold there", async () => {
-    const [clean, app] = [join(scratch, "checkout"), join(scratch, "app")];
-    const filter = (path: string) => !["node_modules", "dist", "build"].includes(basename(path));
-    for (const folder of ["clients/typescript", "crates/pgaq/sql"]) {
-      await cp(join(checkout, folder), join(clean, folder), { recursive: true, filter });
-    }
-    const npm = ["npm", "--prefer-offline", "--no-audit", "--no-fund"];
-    const packed = await run(clean, [...npm, "pack", "./clients/typescript"]);
-    const archive = packed.trim().split("\n").at(-1) as string;
+    const app = join(scratch, "app");
     await mkdir(app);
-    await run(app, [...npm, "install", "--prefix", ".", join(clean, archive)]);
+    await run(app, [...NPM, "install", "--prefix", ".", archive]);
 
     const readme = await readFile(join(app, "node_modules/pgaq/README.md"), "utf8");
     await writeFile(join(app, "first.mts"), /```ts\n(.*?)```/s.exec(readme)?.[1] ?? "");
@@ -55,5 +59,23 @@ describe("the package", () => {
 
     const required = await run(app, ["node", "--print", "typeof require('pgaq').Pgaq"]);
     assert.equal(required, "function\n");
+  });
+
+  it("ships the orders of examples/shop, as its README shows", async () => {
+    const shop = join(clean, "examples/shop");
+    await run(shop, ["python3", "-m", "venv", ".venv"]);
+    await run(shop, [".venv/bin/pip", "install", "--no-compile", join(checkout, "clients/python")]);
+    await run(shop, [...NPM, "install", "--no-save", archive]);
+    await run(shop, ["npx", "tsc"]);
+
+    const [orders, warehouse] = [new URL(await createDatabase()), new URL(await createDatabase())];
+    const output = await run(shop, ["./run.sh"], {
+      PATH: dirname(resolve(checkout, need("PGAQ_BIN"))) + delimiter + need("PATH"),
+      PGPASSWORD: warehouse.password,
+      SHOP: orders.href,
+      WAREHOUSE: Object.assign(warehouse, { password: "" }).href,
+    });
+    const shown = /```text\n(.*?)```/s.exec(await readFile(join(shop, "README.md"), "utf8"))?.[1];
+    assert.equal(output.replace(/ +$/gm, "").trimEnd(), shown?.trimEnd());
   });
 });

@@ -1,4 +1,5 @@
-//! Runs the programs under `examples/` as their READMEs do.
+//! Runs the programs under `examples/` as their READMEs do. The TypeScript package's tests run
+//! the shop.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -91,45 +92,6 @@ fn the_java_worker_writes_each_report_once_and_it_reaches_the_portal() {
     assert_eq!(
         arrived,
         here.column::<serde_json::Value>("select to_jsonb(r) from reports r order by request_id")
-    );
-}
-
-/// A Python that has psycopg. The one on the path may not see Debian's packages.
-fn python() -> Option<Command> {
-    let has_it = |python: &&str| {
-        let import = Command::new(python).args(["-c", "import psycopg"]).output();
-        import.is_ok_and(|output| output.status.success())
-    };
-    let found = ["python3", "/usr/bin/python3"].into_iter().find(has_it);
-    need("Python with psycopg", found.is_some()).then(|| Command::new(found.unwrap()))
-}
-
-#[test]
-fn the_python_worker_exports_gives_up_on_bad_payloads_and_retries_bad_disks() {
-    let Some(mut worker) = python() else {
-        return;
-    };
-    let (db, folder) = (Db::new(), tempfile::tempdir().unwrap());
-    succeed(&mut psql(&db, "python/documents.sql"));
-    let mut a = db.client();
-    let ids: Vec<i64> = a.column(r#"select pgaq.enqueue('documents', d) from jsonb_array_elements('[{"text": "Grüße"}, 7, {"text": ""}]') d"#);
-    let file = |id: i64| folder.path().join(format!("{id}.txt"));
-    std::fs::create_dir(file(ids[2])).unwrap();
-
-    worker
-        .arg(example("python/worker.py"))
-        .arg(folder.path())
-        .arg("--drain");
-    succeed(worker.env("DATABASE_URL", db.url()));
-    assert_eq!(std::fs::read_to_string(file(ids[0])).unwrap(), "Grüße");
-    assert_eq!(a.column::<i64>("select id from exports"), ids[..1]);
-    assert_eq!(
-        a.column::<i64>("select id from pgaq.dead_letters('documents') where reason = 'given_up'"),
-        ids[1..2]
-    );
-    assert_eq!(
-        a.column::<i64>("select id from pgaq.messages('documents')"),
-        ids[2..]
     );
 }
 
