@@ -161,4 +161,12 @@ begin
       max_running_per_tenant, fair, retry_jitter, history
     from jsonb_populate_record(was, changes))
   where was.id = q.id;
+
+  -- 4. Leases that are out count against a new limit, and a higher one may let more run.
+  if (wanted.max_running, wanted.max_running_per_tenant)
+    is distinct from (q.max_running, q.max_running_per_tenant)
+  then
+    perform pgaq_store.adopt_leases(wanted, c.lane) from pgaq_private.consumers_of(q) c;
+    perform pgaq_private.wake(q.id);
+  end if;
 end $$;

@@ -7,8 +7,7 @@ create or replace function pgaq_private.move_bookmark(
   bookmark pgaq_private.note, lane int, pos numeric
 ) returns void language plpgsql as $$
 declare
-  -- The bound of a range need not be a position that a row could have.
-  place constant numeric := least(pos, pgaq_private.last_position(pgaq_private.priority_at(pos)));
+  place constant numeric := pgaq_private.possible_position(pos);
   -- A new bookmark names the present, so that an outage begins without storing on the way.
   writer constant bigint := coalesce(bookmark.last_writer, txid_current());
 begin

@@ -14,7 +14,7 @@ begin
   a.last_pos := greatest(a.last_pos, b.last_pos);
   a.first_writer := least(a.first_writer, b.first_writer);
   a.last_writer := greatest(a.last_writer, b.last_writer);
-  if a.attempts <> b.attempts or a.last_pos - a.first_pos > pgaq_private.slot_limit('id_span') then
+  if a.attempts <> b.attempts or not pgaq_private.fits_a_slot(a) then
     return null;
   elsif has_same_writers and (a.first_writer = a.last_writer or not has_gap) then
     return a;
@@ -74,6 +74,5 @@ begin
   wider.last_writer := greatest(nearest.last_writer, new.last_writer);
   wider.first_writer := pgaq_private.earliest_writer(wider.last_writer);
   wider.at := new.at;
-  return wider.last_pos - wider.first_pos <= pgaq_private.slot_limit('id_span')
-    and pgaq_private.replace_notes(array[nearest], wider);
+  return pgaq_private.fits_a_slot(wider) and pgaq_private.replace_notes(array[nearest], wider);
 end $$;

@@ -1,9 +1,13 @@
--- A note is kept in a slot: four sequences, each a word of 63 bits. From the top bit down:
+-- A note is kept in a slot: six sequences, each a word of 63 bits. From the top bit down:
 --
 --   word 1   lane 31, priority 32
 --   word 2   first id 63
 --   word 3   last writer 32, span of writers 15, attempts 16
 --   word 4   milliseconds since 1970 42, is_over 1, span of ids 20
+--   word 5   first turn 43, span of turns 20
+--   word 6   last id 63
+--
+-- The last two are read only for a note on positions that have turns.
 --
 -- The writers and the attempts share a word, so a slot that a crash left half written cannot
 -- charge a row with another's attempts.
@@ -11,13 +15,20 @@
 create or replace function pgaq_private.slot_limit(name text)
 returns bigint language sql immutable as $$
   select case name
-    when 'id_span' then 1048575
+    when 'span' then 1048574
     when 'writer_span' then 32766
     when 'attempts' then 65534
-    -- The next value of each of those two fields has a meaning of its own.
+    -- The next value of each of those fields has a meaning of its own.
+    when 'has_turns' then 1048575
     when 'every_earlier_writer' then 32767
     when 'bookmark' then 65535
   end::bigint
+$$;
+
+-- Whether a slot can hold a note's positions.
+create or replace function pgaq_private.fits_a_slot(note pgaq_private.note)
+returns boolean language sql immutable as $$
+  select pgaq_private.distance(note.first_pos, note.last_pos) <= pgaq_private.slot_limit('span')
 $$;
 
 -- The first_writer of a note that covers its rows whoever wrote them, up to this transaction.
@@ -44,12 +55,21 @@ declare
   first_id constant bigint := pg_sequence_last_value(pgaq_private.slot_word(slot, 2));
   count constant bigint := pg_sequence_last_value(pgaq_private.slot_word(slot, 3));
   extent constant bigint := pg_sequence_last_value(pgaq_private.slot_word(slot, 4));
-  first_pos constant numeric := pgaq_private.position(place::bit(32)::int, first_id);
+  priority constant int := place::bit(32)::int;
+  first_pos numeric := pgaq_private.position(priority, first_id);
+  last_pos numeric := first_pos + (extent & 1048575);
+  turns bigint;
   last_writer constant bigint := pgaq_private.full_txid(count >> 31);
   writer_span constant bigint := (count >> 16) & 32767;
 begin
+  if extent & 1048575 = pgaq_private.slot_limit('has_turns') then
+    turns := pg_sequence_last_value(pgaq_private.slot_word(slot, 5));
+    first_pos := pgaq_private.turn_position(priority, turns >> 20, first_id);
+    last_pos := pgaq_private.turn_position(priority, (turns >> 20) + (turns & 1048575),
+      pg_sequence_last_value(pgaq_private.slot_word(slot, 6)));
+  end if;
   return row(
-    slot, (place >> 32)::int, first_pos, first_pos + (extent & 1048575),
+    slot, (place >> 32)::int, first_pos, last_pos,
     case writer_span
       when pgaq_private.slot_limit('every_earlier_writer')
         then pgaq_private.earliest_writer(last_writer)
@@ -62,7 +82,7 @@ begin
   )::pgaq_private.note;
 end $$;
 
--- One statement writes all four words, so that a cancel cannot come between them.
+-- One statement writes all the words, so that a cancel cannot come between them.
 create or replace function pgaq_private.write_slot(slot int, note pgaq_private.note)
 returns void language plpgsql as $$
 declare
@@ -74,15 +94,20 @@ declare
     else least(note.attempts, pgaq_private.slot_limit('attempts'))
   end;
   milliseconds constant bigint := ceil(extract(epoch from note.at) * 1000)::bigint;
+  has_turns constant boolean := pgaq_private.has_turn(note.first_pos);
+  span constant bigint := pgaq_private.distance(note.first_pos, note.last_pos);
 begin
   perform
     setval(pgaq_private.slot_word(slot, 1), (note.lane::bigint << 32) | (priority & 4294967295)),
-    setval(pgaq_private.slot_word(slot, 2),
-      (note.first_pos - pgaq_private.position(priority, 0))::bigint),
+    setval(pgaq_private.slot_word(slot, 2), pgaq_private.id_at(note.first_pos)),
     setval(pgaq_private.slot_word(slot, 3),
       ((note.last_writer & 4294967295) << 31) | (writer_span << 16) | attempts),
-    setval(pgaq_private.slot_word(slot, 4),
-      (milliseconds << 21) | (note.is_over::int << 20) | (note.last_pos - note.first_pos)::bigint);
+    setval(pgaq_private.slot_word(slot, 4), (milliseconds << 21) | (note.is_over::int << 20)
+      | case when has_turns then pgaq_private.slot_limit('has_turns') else span end),
+    case when has_turns then array[
+      setval(pgaq_private.slot_word(slot, 5), (pgaq_private.turn_at(note.first_pos) << 20) | span),
+      setval(pgaq_private.slot_word(slot, 6), pgaq_private.id_at(note.last_pos))]
+    end;
 end $$;
 
 -- The notes of one lane, or of all. The lock is held for this call only.

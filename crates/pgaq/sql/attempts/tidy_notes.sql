@@ -70,7 +70,8 @@ begin
     order by abs(o.last_pos - was.first_pos) limit 2
   loop
     wider := pgaq_private.joined_note(merged, other, pgaq_private.unfinished_transactions());
-    if wider.last_pos - wider.first_pos < pgaq_private.attempts_limit('span_to_merge')
+    if pgaq_private.distance(wider.first_pos, wider.last_pos)
+        < pgaq_private.attempts_limit('span_to_merge')
       and pgaq_store.has_only_rows_of(q, wider, merged, other)
     then
       merged := wider;

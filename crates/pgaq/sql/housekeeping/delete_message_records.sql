@@ -9,6 +9,9 @@ begin
   delete from pgaq_private.announcements;
   delete from pgaq_private.key_wakeups;
   delete from pgaq_private.ended_waits;
+  delete from pgaq_private.leased_places;
+  delete from pgaq_private.last_turns;
+  delete from pgaq_private.fronts;
   delete from pgaq_private.dedup_keys;
   delete from pgaq_private.unique_keys;
   delete from pgaq_private.attempt_bounds;

@@ -10,6 +10,7 @@ begin
     for update skip locked));
   perform pgaq_private.sweep_floors();
   perform pgaq_private.sweep_key_wakeups();
+  perform pgaq_private.sweep_places_and_turns();
   perform pgaq_private.sweep_announcements(max_announcements);
   perform pgaq_private.place_parents();
   perform pgaq_private.sweep_history();

@@ -8,8 +8,8 @@
 -- subject in a table with an exclusion constraint. The reader tries to insert a row that conflicts
 -- with whatever the transactions that it cannot see have announced on that subject.
 --
--- A subject is a number: a key's pgaq_private.key_lock, a parent's id, or minus the id of a queue
--- that holds parents.
+-- A subject is a number: a key's pgaq_private.key_lock, a parent's id, minus the id of a queue
+-- that holds parents, a place, or a lane's pgaq_private.extension_lock.
 
 create or replace function pgaq_private.announce(subjects bigint[])
 returns void language plpgsql as $$
@@ -56,7 +56,6 @@ end $$;
 create or replace function pgaq_private.sweep_announcements(max_rows int)
 returns bigint language plpgsql set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
-  own_xmin constant xid8 := pg_snapshot_xmin(pg_current_snapshot());
   seen_below bigint;
   swept bigint;
 begin
@@ -64,10 +63,7 @@ begin
     return 0;  -- Another may be deleting the same rows, which would fail the caller.
   end if;
 
-  -- The view has only the low 32 bits of each backend's xmin, so they are compared by their age.
-  perform pg_stat_clear_snapshot();
-  select own_xmin::text::bigint - greatest(0, max(age(backend_xmin)) - age(own_xmin::xid))
-  into seen_below from pg_stat_activity where datname = current_database();
+  seen_below := pgaq_private.oldest_unseen_transaction();
 
   -- A row that can be seen although its writer is yet to come was restored from a dump.
   delete from pgaq_private.announcements where ctid = any(array(
@@ -80,4 +76,17 @@ begin
     limit max_rows for update skip locked));
   get diagnostics swept = row_count;
   return swept;
+end $$;
+
+-- Every snapshot in this database sees the end of all transactions before this one.
+create or replace function pgaq_private.oldest_unseen_transaction()
+returns bigint language plpgsql as $$
+declare
+  own_xmin constant xid8 := pg_snapshot_xmin(pg_current_snapshot());
+begin
+  -- The view has only the low 32 bits of each backend's xmin, so they are compared by their age.
+  perform pg_stat_clear_snapshot();
+  return (
+    select own_xmin::text::bigint - greatest(0, max(age(backend_xmin)) - age(own_xmin::xid))
+    from pg_stat_activity where datname = current_database());
 end $$;

@@ -54,7 +54,7 @@ returns int language sql immutable as $$
   end
 $$;
 
--- The other classes need all 64 bits of a lock for a hash. They are only tried.
+-- The other classes need all 64 bits of a lock for a hash. They are only tried, but for the last.
 
 -- Whoever has been given a message of this key.
 create or replace function pgaq_private.key_lock(lane int, key text)
@@ -72,4 +72,29 @@ $$;
 create or replace function pgaq_private.row_claim(lane int, pos numeric)
 returns bigint language sql immutable as $$
   select hash_numeric_extended(pos, lane)
+$$;
+
+-- Whoever has been given this message under a limit on running messages.
+create or replace function pgaq_private.claim_lock(lane int, message_id bigint)
+returns bigint language sql immutable as $$
+  select hashint8extended(message_id, lane)
+$$;
+
+-- Whoever runs a message in a place. A scope is the first of a tenant's places, or with a null
+-- tenant of the lane's own, and the others follow it. Halving the hash leaves room for them.
+create or replace function pgaq_private.scope_of(lane int, tenant text)
+returns bigint language sql immutable as $$
+  select hashtextextended(coalesce(':' || tenant, '') collate "C", -lane) >> 1
+$$;
+
+-- It is past the highest limit that a scope can have.
+create or replace function pgaq_private.last_place(scope bigint)
+returns bigint language sql immutable as $$
+  select scope + 2147483647
+$$;
+
+-- Shared by whoever extends leases under such a limit, to be seen. Takes test it, for a moment.
+create or replace function pgaq_private.extension_lock(lane int)
+returns bigint language sql immutable as $$
+  select pgaq_private.claim_lock(lane, 0)
 $$;

@@ -55,6 +55,10 @@ returns table (name text, planner text) language sql immutable as $$
     ('take_first', 'reads'),
     ('has_one_in_turn', 'reads'),
     ('rows_within_limit', 'reads'),
+    -- places/
+    ('adopt_leases', 'reads'),
+    ('take_next_in_place', 'reads'),
+    ('takeable_since', 'reads'),
     -- failures/
     ('count_unstored_failures', 'reads'),
     ('excuse_failed_take', 'reads'),

@@ -48,3 +48,10 @@ create or replace function pgaq_private.ring_has_unread(
 ) returns boolean language sql as $$
   select cardinality(pgaq_gate.look(q.name, 1, c.name, null, null, null, null)) > 0
 $$;
+
+-- How long a consumer sleeps while another holds a message. A rollback sends no notification. A
+-- commit that frees a key or a place sends one only if some consumer was idle before it.
+create or replace function pgaq_private.pause_while_held()
+returns interval language sql immutable as $$
+  select interval '250 ms'
+$$;

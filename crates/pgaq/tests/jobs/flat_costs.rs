@@ -3,35 +3,8 @@
 
 use pgaq_testkit::{Ask, Db, Server, eventually_some};
 use postgres::Client;
-use serde_json::Value;
 
-use crate::kit::{Jobs, NONE, queue};
-
-/// Each of these tests would take several hundred buffers or more, if its call read what it passes.
-const FEW: i64 = 150;
-
-fn buffers(client: &mut Client, query: &str) -> i64 {
-    let explained: Value =
-        client.value(&format!("explain (analyze, buffers, format json) {query}"));
-    let number = |name| explained[0]["Plan"][name].as_i64().unwrap();
-    number("Shared Hit Blocks") + number("Shared Read Blocks")
-}
-
-/// The first runs of a call may pass a backlog, and any may renew a cursor.
-#[track_caller]
-fn assert_cheap(client: &mut Client, call: &str) {
-    let query = format!("select * from pgaq.{call}");
-    let least = (0..5).map(|_| buffers(client, &query)).min().unwrap();
-    assert!(least < FEW, "{call} touched {least} buffers");
-}
-
-/// Enqueues `count` messages to `q`. The arguments of `make_message` may use their number, `n`.
-fn send_many(client: &mut Client, count: i32, arguments: &str) -> Vec<i64> {
-    client.column(&format!(
-        "select pgaq.enqueue_messages('q', array(
-             select pgaq.make_message(to_jsonb(n) {arguments}) from generate_series(1, {count}) n))"
-    ))
-}
+use crate::kit::{FEW, Jobs, NONE, assert_cheap, buffers, queue, send_many};
 
 /// Gives `keys` keys a head with this delay, and the message -1 behind it. Returns the heads' ids.
 fn sleeping_keys(client: &mut Client, keys: i32, delay: &str) -> Vec<i64> {

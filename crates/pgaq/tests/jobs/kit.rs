@@ -1,5 +1,6 @@
 use pgaq_testkit::{Ask, Db, eventually, eventually_some};
 use postgres::Client;
+use serde_json::Value;
 
 /// A database with the queue `q`, made with these further arguments.
 pub fn queue(arguments: &str) -> (Db, Client) {
@@ -131,3 +132,29 @@ pub fn drain(client: &mut Client, done: &str, mut step: impl FnMut(&mut Client) 
 
 /// Whether `q` is empty.
 pub const EMPTY: &str = "select not exists (select from pgaq.messages('q'))";
+
+/// A call that read the backlog which it passes would touch several hundred buffers or more.
+pub const FEW: i64 = 150;
+
+pub fn buffers(client: &mut Client, query: &str) -> i64 {
+    let explained: Value =
+        client.value(&format!("explain (analyze, buffers, format json) {query}"));
+    let number = |name| explained[0]["Plan"][name].as_i64().unwrap();
+    number("Shared Hit Blocks") + number("Shared Read Blocks")
+}
+
+/// The first runs of a call may pass a backlog, and any may renew a cursor.
+#[track_caller]
+pub fn assert_cheap(client: &mut Client, call: &str) {
+    let query = format!("select * from pgaq.{call}");
+    let least = (0..5).map(|_| buffers(client, &query)).min().unwrap();
+    assert!(least < FEW, "{call} touched {least} buffers");
+}
+
+/// Enqueues `count` messages to `q`. The arguments of `make_message` may use their number, `n`.
+pub fn send_many(client: &mut Client, count: i32, arguments: &str) -> Vec<i64> {
+    client.column(&format!(
+        "select pgaq.enqueue_messages('q', array(
+             select pgaq.make_message(to_jsonb(n) {arguments}) from generate_series(1, {count}) n))"
+    ))
+}

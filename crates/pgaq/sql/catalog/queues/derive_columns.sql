@@ -34,11 +34,15 @@ $$;
 create or replace function pgaq_private.fast_lane_out(q pgaq_private.queues)
 returns int language sql immutable as $$
   select case
-    when q.kind = 'queue' and q.dequeue_enabled and q.retention = interval '0'
-      and q.hold_limit is null
-      and not (q.has_dependents or q.takes_dead or q.fair or pgaq_private.controls_flow(q))
-    then q.lane
+    when pgaq_private.removes_plainly(q) and not pgaq_private.controls_flow(q) then q.lane
   end
+$$;
+
+-- Whether, flow control aside, a dequeue has nothing to do but delete a row.
+create or replace function pgaq_private.removes_plainly(q pgaq_private.queues)
+returns boolean language sql immutable as $$
+  select q.kind = 'queue' and q.dequeue_enabled and q.hold_limit is null
+    and pgaq_private.only_deletes(q)
 $$;
 
 -- Whether a take may have to leave a message that is in turn.

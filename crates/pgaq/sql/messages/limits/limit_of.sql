@@ -20,6 +20,9 @@ language sql immutable as $$
     -- Each key, and each message of pgaq.lock_messages, takes a place in shared memory.
     when 'keys_in_a_batch' then 500
     when 'locks_in_a_batch' then 256
+    -- A message under a limit on running messages takes up to three.
+    when 'places_in_a_batch' then 250
+    when 'places_in_a_transaction' then 1000
     -- A rate limit's counts have 21 bits. Each consumer's are 32 sequences, and making those takes
     -- as many places in the server's lock table.
     when 'rate_limit' then 2000000

@@ -47,7 +47,9 @@ begin
           s.queue, s.consumer)
       end
     from stats s join queues q on q.name = s.queue
-    where s.age > max_message_age and q.dequeue_enabled
+    where q.dequeue_enabled
+      and case when s.age > max_message_age
+        then not pgaq_gate.is_held_back(s.queue, s.consumer, max_message_age) end
       and not exists (
         select from pgaq.subscribers route
         where route.queue = s.queue and route.name = s.consumer and route.address is not null)
@@ -74,6 +76,21 @@ begin
     from stats s join queues q on q.name = s.queue
     where not q.dequeue_enabled
     group by s.queue having sum(s.ready) > 0;
+end $$;
+
+-- Whether flow control is why a consumer has not taken its messages that are older than `age`.
+create or replace function pgaq_gate.is_held_back(queue text, consumer text, age interval)
+returns boolean language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'any');
+  c pgaq_private.consumers;
+begin
+  if not q.has_flow_control then
+    return false;
+  end if;
+  c := pgaq_private.consumer_named(q, consumer, routes_too => true);
+  return pgaq_private.throttled_for(q, c) is not null or (pgaq_private.limits_running(q)
+    and (pgaq_store.takeable_since(q, c.lane) < clock_timestamp() - age) is not true);
 end $$;
 
 -- A count for a finding to quote, marked if it is an estimate.

@@ -39,9 +39,9 @@ returns pgaq_private.cursor language plpgsql stable as $$
 declare
   gaps int8multirange := multirange(range_merge(ids)) - ids;
 begin
-  if isempty(ids) then  -- No gated row is left, and so there is nothing to keep.
+  if isempty(ids) then  -- No gated row is left, and so no hint on those is kept.
     c.gated_from := null;
-    c.keys := null;
+    c.keys := pgaq_private.with_hint(null, 'tenants', c.keys -> 'tenants');
     return c;
   elsif not isempty(gaps) then
     select range_agg(gap) into gaps from (

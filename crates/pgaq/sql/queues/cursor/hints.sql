@@ -1,4 +1,4 @@
--- What a cursor knows about gated rows. Start with store/table/cursor/open_cursor.sql.
+-- What a cursor knows about gated rows and tenants. Start with store/table/cursor/open_cursor.sql.
 --
 -- The cursor's field `keys` is null, or an object that holds some of these hints:
 --
@@ -7,6 +7,8 @@
 --   wake_at   The first of those times. See sleeping_keys.sql.
 --   gaps      Ids above `gated_from` that no gated row has. See store/table/cursor/find_gaps.sql.
 --   blocked   Positions whose rows all wait for a parent. See known_blocked.sql.
+--   tenants   {tenant: positions}. Its rows there may lie outside the cursor's ranges.
+--   at_limit  {tenant: true}, within one take. See store/table/places/set_tenants_aside.sql.
 --
 -- The functions in this file are inlined.
 
@@ -25,10 +27,11 @@ returns jsonb language sql stable as $$
   end
 $$;
 
--- Whether rows that are due may lie outside the cursor's ranges, behind the head of their key.
+-- Whether rows that are due may lie outside the cursor's ranges: behind the head of their key, or
+-- with a tenant that was at its limit.
 create or replace function pgaq_private.sets_rows_aside(c pgaq_private.cursor)
 returns boolean language sql immutable as $$
-  select coalesce(c.keys ?| '{awake,wake_at}', false)
+  select coalesce(c.keys ?| '{awake,wake_at,tenants}', false)
 $$;
 
 create or replace function pgaq_private.gaps_of(c pgaq_private.cursor)

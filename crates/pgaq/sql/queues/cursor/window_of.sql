@@ -9,6 +9,10 @@ declare
   -- A window spans this many positions on each side of `reached`, which bounds the dead rows that
   -- its scan can meet.
   reach constant int := 5000;
+  -- In a fair lane it spans that many turns ahead. A turn can hold many rows, and those behind are
+  -- nearly all dead, so there it spans fewer.
+  turns_behind constant int := 32;
+  has_turns constant boolean := pgaq_private.has_turn(reached);
   -- It lasts from 50 to 150 ms. A connection that came long after its last window closed would
   -- miss a short one again, and so gets five times its delay on top.
   life constant float8 := 0.05 + least(0.1, greatest(0, 5 * (c.trimmed_at - earlier.until)));
@@ -16,7 +20,10 @@ declare
   recent int8multirange;
   long_running text;
 begin
-  if c.gated_from is not null or (reached - lower(c.ranges) < reach) is not true then
+  if c.gated_from is not null or c.keys - '{hints,tenants}'::text[] <> '{}'
+    or (pgaq_private.distance(lower(c.ranges), reached)
+      < case when has_turns then turns_behind else reach end) is not true
+  then
     return null;
   end if;
 
@@ -30,8 +37,9 @@ begin
   return row(
     least(c.trimmed_at + life, c.due_from)::float8,
     lower(c.ranges),
-    reached + reach,
+    pgaq_private.position_after(reached, reach),
     lower(recent),
     horizon,
-    '%:%:' || coalesce(long_running, '') || '%');  -- A snapshot reads xmin:xmax:running.
+    case when c.keys ? 'tenants' then pgaq_private.sign_of_tenants() else '' end
+      || '%:%:' || coalesce(long_running, '') || '%');  -- A snapshot reads xmin:xmax:running.
 end $$;

@@ -19,7 +19,8 @@ begin
     pgaq_private.positions_after(q, c.lane, after, after_priority));
 end $$;
 
--- Without its priority, a message's position is looked up. If it is gone, priority 0 is assumed.
+-- A message that is gone is taken to have had this priority, or else 0. In a fair queue, all the
+-- rest then count as after it.
 create or replace function pgaq_private.positions_after(
   q pgaq_private.queues, lane int, id bigint, priority int
 ) returns nummultirange language plpgsql as $$
@@ -28,9 +29,8 @@ begin
     return pgaq_private.all_positions();
   end if;
   return pgaq_private.all_positions() * pgaq_private.from_to(coalesce(
-    pgaq_private.position(priority * q.by_priority::int, id) + 1,
     upper(pgaq_store.positions_of(q, lane, array[id])),
-    id + 1), null);
+    pgaq_private.position(coalesce(priority, 0) * q.by_priority::int, id) + 1), null);
 end $$;
 
 create or replace function pgaq_private.browse_lane(
@@ -48,12 +48,13 @@ begin
   end if;
   return array(
     select (ready.i).message from (
-      select i
+      select i, row_number() over () as n
       from pgaq_store.inspect(q, lane, ranges, '{ready,in flight}', batch_size, correlation) i
       union all
-      select i from pgaq_private.unmoved_dead(q, within, correlation) i
+      select i, null from pgaq_private.unmoved_dead(q, within, correlation) i
       where q.takes_dead and coalesce((i.message).id = id, true)
     ) ready
-    order by ((ready.i).message).priority * q.by_priority::int, ((ready.i).message).id
+    -- The lane's own rows are in order already, which in a fair queue is by turn.
+    order by case when q.takes_dead then pgaq_private.place_of(q, (ready.i).message) end, ready.n
     limit batch_size);
 end $$;

@@ -40,6 +40,8 @@ create or replace function pgaq_store.sample_of(
 declare
   -- This keeps one stray priority from multiplying a count without end.
   max_priorities constant int := 1000;
+  -- Those of a tenant's backlog; see pgaq_private.nth_turn.
+  turns_apart constant int := 2;
   first_row record;
   next_priority numeric;
   last_row record;
@@ -47,13 +49,18 @@ declare
   scale numeric;
 begin
   -- 1. A stretch may still span several priorities. Its first then stands for all, which are taken
-  -- to be as far apart as its first two.
+  -- to be as far apart as its first two. So it is with the turns of a fair queue.
   select * into first_row from pgaq_store.first_rows(the_lane, origin, stretch, 1);
   select * into last_row from pgaq_store.last_row(the_lane, origin, stretch);
   weight := 1;
   if last_row.base > first_row.base then
     next_priority := first_row.base + pgaq_private.position(1, 0);
-    select least(max_priorities, 1 + (last_row.base - first_row.base) / (r.base - first_row.base))
+    select case
+      when pgaq_private.priority_at(first_row.pos) = pgaq_private.priority_at(last_row.pos)
+        then 1 + pgaq_private.distance(first_row.pos, last_row.pos)
+          / greatest(turns_apart, pgaq_private.distance(first_row.pos, r.pos))
+      else least(max_priorities, 1 + (last_row.base - first_row.base) / (r.base - first_row.base))
+    end
     into weight
     from pgaq_store.first_rows(the_lane, origin, numrange(next_priority, upper(stretch)), 1) r;
     stretch := numrange(lower(stretch), next_priority);

@@ -24,7 +24,7 @@ begin
   end if;
   c.unseen := unfinished + mine;
 
-  -- 1. Rows that were committed. New ones make one range for each priority, which is `pos - id`.
+  -- 1. Rows that were committed. New ones make one range for each priority.
   --    Rewritten ones keep their old positions, so they are bridged only with near neighbours.
   if not isempty(writers) then
     select range_agg(span) filter (where is_due) as ranges,
@@ -39,7 +39,7 @@ begin
           select pos, id, due, gated from pgaq_store.deliveries
           where track = the_lane and txid >= lower(w) and txid < upper(w) offset 0) d
         limit max_rows) arrived
-      group by pos - id, pgaq_private.is_due(due, clock),
+      group by pgaq_private.band(pos, id), pgaq_private.is_due(due, clock),
         case when pgaq_private.has_come_due(due, clock) then pgaq_private.neighbourhood(id) end
     ) spans;
 

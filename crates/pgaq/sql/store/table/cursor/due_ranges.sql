@@ -11,7 +11,8 @@ begin
     return pgaq_store.live_ranges(q, the_lane);
   end if;
   c := pgaq_store.open_cursor(the_lane, null, null, clock);
-  if c.gated_from is not null then  -- Narrowing would set rows with keys aside.
+  -- Narrowing would set rows with keys aside.
+  if c.gated_from is not null or pgaq_private.sets_rows_aside(c) then
     return pgaq_store.live_ranges(q, the_lane);
   elsif c.due_from is not null then
     c := pgaq_store.renew_cursor(the_lane, c, null, txid_current_if_assigned() is not null, clock);

@@ -3,9 +3,11 @@
 --
 -- Call it once in a take that is not selective, if pgaq_private.cursor_needs_renewal says so: after
 -- the first search, and before any row is deleted or moved. `clock` is the one that open_cursor was
--- given. `had_written` says whether the transaction had an id when the take began.
+-- given. `had_written` says whether the transaction had an id when the take began. With
+-- `per_tenant`, the rows of tenants that are running so many are set aside.
 create or replace function pgaq_store.renew_cursor(
-  the_lane int, c pgaq_private.cursor, reached numeric, had_written boolean, clock timestamptz
+  the_lane int, c pgaq_private.cursor, reached numeric, had_written boolean, clock timestamptz,
+  per_tenant int default null
 ) returns pgaq_private.cursor language plpgsql as $$
 declare
   -- A take that started from a floor and was this slow leaves a better floor behind.
@@ -14,6 +16,14 @@ declare
 begin
   if not had_cursor and not pgaq_private.admit_cursor(clock_timestamp() - clock) then
     return c;
+  end if;
+
+  if per_tenant is not null then
+    c := pgaq_store.set_tenants_aside(the_lane, c, reached, per_tenant, clock);
+  end if;
+  -- A transaction that has written nothing may not be able to.
+  if pgaq_private.has_turn(reached) and txid_current_if_assigned() is not null then
+    perform pgaq_store.report_front(the_lane, c, reached, clock);
   end if;
 
   -- The row at `reached` stays in the ranges. If it has a key, to set that aside would cost each

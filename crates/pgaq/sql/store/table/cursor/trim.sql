@@ -33,9 +33,12 @@ end $$;
 -- The rows within these ranges that are due by `horizon` and have not expired. It is inlined.
 create or replace function pgaq_store.live_rows(
   the_lane int, ranges nummultirange, horizon timestamptz, clock timestamptz
-) returns table (pos numeric, id bigint, gated boolean, key text) language sql stable as $$
+) returns table (pos numeric, id bigint, gated boolean, key text, tenant text, is_marked boolean)
+language sql stable as $$
   select d.* from unnest(ranges) r, lateral (
-    select s.pos, s.id, s.gated, s.key from pgaq_store.deliveries s
+    select s.pos, s.id, s.gated, s.key, pgaq_private.tenant_name(s.tenant),
+      pgaq_private.is_marked(s.xmax)
+    from pgaq_store.deliveries s
     where s.lane = the_lane and s.pos >= lower(r) and s.pos < upper(r)
       and pgaq_private.is_due(s.due, horizon) and not pgaq_private.has_expired(s.expires_at, clock)
     offset 0) d

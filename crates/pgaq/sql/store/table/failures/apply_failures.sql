@@ -16,7 +16,7 @@ begin
   to_note := array(
     select d from unnest(rows) d
     where pgaq_private.may_retry(d.cause_of_death, d.due, d.needs_note, null, clock)
-      and d.needs_note = (mode <> 'lock'));
+      and d.needs_note = (mode <> 'lock') and got.must_wait is not true);
   noted_until := pgaq_store.note_rows(
     the_lane, to_note, case mode when 'lock' then 'blank' else 'started' end, had_written);
 
@@ -26,8 +26,11 @@ begin
       filter (where goes and d.failures > d.stored_failures),
     array_agg(d) filter (where not goes)
   into deliverable, unstored, left_over
-  from unnest(rows) d, pgaq_private.may_retry(d.cause_of_death, d.due, d.needs_note,
-    case when d.pos <= noted_until or q.grouped or mode = 'lock' then 1 else 0 end, clock) goes;
+  from unnest(rows) d, lateral (
+    select got.must_wait is not true and pgaq_private.may_retry(
+      d.cause_of_death, d.due, d.needs_note,
+      case when d.pos <= noted_until or q.grouped or mode = 'lock' then 1 else 0 end, clock)
+  ) verdict (goes);
 
   -- 3. Store the others' failures. In case that is rolled back, note when they were seen.
   if left_over is not null then

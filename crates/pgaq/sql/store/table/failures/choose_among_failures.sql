@@ -75,7 +75,7 @@ begin
   -- 5. Move the cursor, but not past a failed row: that would mean reading them all. In an outage
   -- a take that delivers would only roll it back.
   if not is_selective and (look.passed_rows > few and tids is not null) is not true then
-    perform pgaq_store.renew_cursor_before(r, c, least(got.reached, lower(look.passed)));
+    perform pgaq_store.renew_cursor_before(q, r, c, least(got.reached, lower(look.passed)));
   end if;
 
   -- 6. In an outage, store more failures.
@@ -100,11 +100,12 @@ end $$;
 
 -- The short way out knows nothing of notes, so the new cursor has no window.
 create or replace function pgaq_store.renew_cursor_before(
-  r pgaq_private.request, c pgaq_private.cursor, reached numeric
+  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, reached numeric
 ) returns void language plpgsql as $$
 begin
   if pgaq_private.cursor_needs_renewal(c, reached, r.wanted, r.clock) then
-    perform pgaq_store.renew_cursor(r.lane, c, reached, r.me is not null, r.clock);
+    perform pgaq_store.renew_cursor(
+      r.lane, c, reached, r.me is not null, r.clock, q.max_running_per_tenant);
   end if;
   if pgaq_private.saved_window(r.lane) <> '' then
     perform pgaq_private.close_window(r.lane);

@@ -11,10 +11,12 @@ create or replace function pgaq_store.pass_over_failures(
 ) returns pgaq_private.look language plpgsql as $$
 declare
   few constant int := pgaq_private.attempts_limit('few_rows');
-  -- A note on many dead rows is passed at once, without reading them.
+  -- A note on many dead rows is passed at once, without reading them. That will not do in a fair
+  -- queue, where new rows arrive among old ones.
   dead constant nummultirange := ranges * (
     select coalesce(range_agg(numrange(d.first_pos, d.last_pos + 1)), '{}') from unnest(n.notes) d
-    where d.is_over and d.attempts >= q.max_attempts and d.last_pos - d.first_pos >= 2 * few);
+    where d.is_over and d.attempts >= q.max_attempts and d.last_pos - d.first_pos >= 2 * few
+      and not pgaq_private.has_turn(d.first_pos));
   head pgaq_private.look;
   next_pos numeric;
   beyond pgaq_private.look;

@@ -26,7 +26,13 @@ begin
         lateral (select unnest(array[tried.lane, -tried.lane])) pending_or_retained (lane),
         lateral (
           select from pgaq_store.deliveries d
-          where d.lane = pending_or_retained.lane and d.pos = b.pos and d.shared offset 0) needed
+          where d.lane = pending_or_retained.lane and d.pos = b.pos and d.shared
+          union all
+          -- In a fair queue each delivery has a position of its own.
+          select from pgaq_store.deliveries d
+          where pgaq_private.has_turn(b.pos) and d.track = pending_or_retained.lane
+            and d.gated in (false, true) and d.id = b.id and d.tenant is not null and d.shared
+          offset 0) needed
       limit 1) is null
     for update of b skip locked));
   get diagnostics reclaimed = row_count;

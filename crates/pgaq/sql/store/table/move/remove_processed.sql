@@ -36,7 +36,7 @@ begin
   if q.has_dependents then
     perform pgaq_private.wake_dependents(removed.processed);
   end if;
-  if removed.frees_key then
+  if removed.frees_key or pgaq_private.limits_running(q) then
     perform pgaq_private.wake(q.id);
   end if;
   if removed.blockers is not null then

@@ -10,7 +10,17 @@ declare
   writer constant bigint := txid_current();
   clock constant timestamptz := clock_timestamp();
   common_lanes constant int[] := case when cardinality(audiences) = 1 then audiences[1]::int[] end;
+  turns jsonb;
 begin
+  if q.fair then
+    turns := pgaq_store.give_turns(array(
+      select pgaq_private.arrival_of(
+        q, unnest(coalesce(common_lanes, m.unnest::int[])), m.id, m.priority, m.tenant,
+        is_delayed => (m.run_at > clock or m.delay > interval '0') is true)
+      from rows from (unnest(ids), unnest(messages), unnest(options), unnest(audiences)) m (id)
+      where m.id is not null));
+  end if;
+
   with arrived as (
     -- `m.unnest` is the message's entry in `audiences`.
     select m.*, coalesce(common_lanes, m.unnest::int[]) as lanes,
@@ -21,7 +31,9 @@ begin
   ), bodies as (
     -- A message with several recipients has its content stored once, and shared.
     insert into pgaq_store.bodies (id, lanes, pos, payload, bytes, headers)
-    select id, lanes, pos, payload, bytes, headers from arrived where cardinality(lanes) > 1
+    select id, lanes, case when turns is null then pos else pgaq_private.first_turn_position() end,
+      payload, bytes, headers
+    from arrived where cardinality(lanes) > 1
   ), numbered as (
     -- All the deliveries of a message have one number, so that those of a lane are consecutive.
     select *, nextval(q.deliveries) as delivery, cardinality(lanes) > 1 as shared from arrived
@@ -31,7 +43,9 @@ begin
     shared, payload, bytes, headers,
     gated, key, due, expires_at,
     correlation, original_id, original_queue, exception_queue, tenant, own_max_attempts)
-  select m.lane, m.lane, m.id, m.delivery, writer, clock, coalesce(m.priority, 0), m.pos,
+  select m.lane, m.lane, m.id, m.delivery, writer, clock, coalesce(m.priority, 0),
+    case when turns is null then m.pos
+      else (turns -> pgaq_private.turn_key(m.lane, m.id))::numeric end,
     m.shared,
     case when not m.shared then m.payload end,
     case when not m.shared then m.bytes end,
@@ -39,7 +53,8 @@ begin
     coalesce(m.key, group_key) is not null or coalesce(cardinality(m.depends_on) > 0, false),
     coalesce(m.key, group_key),
     m.due, coalesce(m.due, clock) + m.expiration,
-    m.correlation, m.original_id, m.original_queue, m.exception_queue, m.tenant, m.max_attempts
+    m.correlation, m.original_id, m.original_queue, m.exception_queue,
+    pgaq_private.stored_tenant(q, m.tenant), m.max_attempts
   from (select *, unnest(lanes) as lane from numbered) m;
   return found;
 end $$;

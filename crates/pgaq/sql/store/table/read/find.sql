@@ -1,7 +1,8 @@
 -- The rows of a lane that have these ids.
 --
--- At priority 0 the id is the position, and the other rows are in the index of ids. On empty
--- statistics `= any` is left out of an index's conditions, so each value is probed alone.
+-- At priority 0 the id is the position, unless the queue is fair. The other rows are in the index
+-- of ids. On empty statistics `= any` is left out of an index's conditions, so each value is
+-- probed alone.
 create or replace function pgaq_store.find(q pgaq_private.queues, the_lane int, ids bigint[])
 returns table (tid tid, id bigint, pos numeric, died_in int) language plpgsql stable as $$
 begin
@@ -13,8 +14,8 @@ begin
       select prioritised.* from (values (false), (true)) kind (gated), lateral (
         select d.ctid, d.id, d.pos, d.died_in from pgaq_store.deliveries d
         where d.track = the_lane and d.gated = kind.gated and d.id = wanted.id
-          and d.priority <> 0
-          and d.pos <> d.id  -- A queue that ignores priorities has its rows in both places.
+          and (d.priority <> 0 or d.tenant is not null)
+          and d.pos <> d.id  -- Some rows are in both places.
         offset 0) prioritised
       offset 0) hit;
 end $$;
@@ -43,7 +44,8 @@ begin
          and (only_died_in is null or d.died_in = only_died_in) limit 1),
       (select false from (values (false), (true)) kind (gated), lateral (
          select from pgaq_store.deliveries d
-         where d.track = the_lane and d.gated = kind.gated and d.id = wanted.id and d.priority <> 0
+         where d.track = the_lane and d.gated = kind.gated and d.id = wanted.id
+           and (d.priority <> 0 or d.tenant is not null)
            and (only_died_in is null or d.died_in = only_died_in) limit 1) prioritised
        limit 1),
       true));

@@ -11,5 +11,6 @@ begin
       and pos <= pgaq_private.position(0, highest_id)
   ) or exists (
     select from pgaq_store.deliveries
-    where track = the_lane and gated in (false, true) and id > the_id and (priority <> 0 or gated));
+    where track = the_lane and gated in (false, true) and id > the_id
+      and (priority <> 0 or gated or tenant is not null));
 end $$;

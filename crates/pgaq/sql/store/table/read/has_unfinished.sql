@@ -20,7 +20,7 @@ begin
   c := pgaq_store.reading_cursor(the_lane, clock);
   ranges := case
     when q.grouped and pgaq_private.sets_rows_aside(c) then pgaq_private.all_positions()
-    else c.ranges + pgaq_store.key_heads(the_lane, c, clock)
+    else c.ranges + pgaq_store.key_heads(the_lane, c, clock) + pgaq_private.tenants_positions(c)
   end;
   return exists (
     select from unnest(ranges) r, lateral (

@@ -4,15 +4,24 @@ returns timestamptz language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
   c constant pgaq_private.cursor := pgaq_store.reading_cursor(the_lane, clock);
-  ranges constant nummultirange := c.ranges + pgaq_store.key_heads(the_lane, c, clock);
+  ranges constant nummultirange :=
+    c.ranges + pgaq_store.key_heads(the_lane, c, clock) + pgaq_private.tenants_positions(c);
   first_in_turn constant numeric :=
     pgaq_store.first_in_turn(the_lane, c, ranges, clock, pass_marked => false);
+  next_at timestamptz;
 begin
-  return least(
-    case when first_in_turn is not null then pgaq_store.next_in_turn_at(
-      q, the_lane, c, ranges * pgaq_private.from_to(first_in_turn, null), clock) end,
-    (select due from pgaq_store.deliveries
-     where track = the_lane and pgaq_private.is_delayed(due, clock) order by due limit 1));
+  if first_in_turn is not null then
+    next_at := pgaq_store.next_in_turn_at(
+      q, the_lane, c, ranges * pgaq_private.from_to(first_in_turn, null), clock);
+  end if;
+  if next_at = clock and pgaq_private.limits_running(q)
+    and pgaq_store.takeable_since(q, the_lane) is null
+  then
+    next_at := pgaq_store.next_place_at(q, the_lane, c, clock);
+  end if;
+  return least(next_at, (
+    select due from pgaq_store.deliveries
+    where track = the_lane and pgaq_private.is_delayed(due, clock) order by due limit 1));
 end $$;
 
 -- The same for the rows that are in turn. Each is free, or held, or has failed and may be waiting
@@ -22,9 +31,6 @@ create or replace function pgaq_store.next_in_turn_at(
   clock timestamptz
 ) returns timestamptz language plpgsql as $$
 declare
-  -- A rollback sends no notification. A commit that frees a key sends one only if some consumer was
-  -- idle when the message was taken.
-  while_a_message_is_held constant interval := interval '250 ms';
   n constant pgaq_private.lane_notes := case
     when pgaq_private.slots_in_use() <> 0 then pgaq_private.notes_of(the_lane) end;
 begin
@@ -33,7 +39,7 @@ begin
   end if;
   return (
     select min(case
-      when d.is_held then clock + while_a_message_is_held
+      when d.is_held then clock + pgaq_private.pause_while_held()
       when d.cause_of_death is not null then clock  -- The take that moves it may free a key.
       else greatest(d.due, clock)
     end)

@@ -9,7 +9,9 @@ declare
   removed text[];
   valid record;
 begin
-  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q) then
+  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q)
+    and not pgaq_private.limits_running(q)  -- That frees places, and so wakes consumers.
+  then
     removed := pgaq_store.remove_held(q, the_lane, receipts, results);
     if cardinality(removed) = cardinality(receipts) then
       return removed;

@@ -6,10 +6,16 @@ create or replace function pgaq_store.extend_leases(
   q pgaq_private.queues, the_lane int, receipts text[], duration interval
 ) returns text[] language plpgsql as $$
 declare
-  valid record := pgaq_store.lock_by_receipt(the_lane, array(
-    select r from unnest(receipts) r where pgaq_private.receipt_part(r, 'holder') = '0'));
-  lease_end constant timestamptz := clock_timestamp() + duration;
+  valid record;
+  lease_end timestamptz;
 begin
+  if pgaq_private.limits_running(q) then
+    perform pgaq_private.begin_extending(the_lane);
+  end if;
+  valid := pgaq_store.lock_by_receipt(the_lane, array(
+    select r from unnest(receipts) r where pgaq_private.receipt_part(r, 'holder') = '0'));
+  lease_end := clock_timestamp() + duration;
+
   if q.history > interval '0' then
     perform pgaq_store.record_rows(
       q, the_lane, 'extended', valid.tids, valid.attempts, lease_end => lease_end);

@@ -17,6 +17,9 @@ begin
     if r.in_turn then
       perform pgaq_store.note_freed_keys(q, tids);
     end if;
+    if pgaq_private.limits_running(q) then
+      perform pgaq_private.wake(q.id);
+    end if;
     with gone as (
       delete from pgaq_store.deliveries d where ctid = any(tids)
       returning d.pos, pgaq_store.message(d, d.payload, d.bytes, d.headers,
@@ -31,6 +34,9 @@ begin
       perform pgaq_store.announce_leases(r.lane, tids);
     end if;
     tids := pgaq_store.start_leases(q, tids, unstored, clock_timestamp() + duration);
+    if pgaq_private.limits_running(q) then
+      perform pgaq_store.keep_places(r.lane, tids);
+    end if;
   elsif r.mode = 'hold' then
     perform pgaq_private.save_held_rows(r.lane, tids || array(
       select ctid from pgaq_store.deliveries where ctid = any(pgaq_private.held_rows(r.lane))));

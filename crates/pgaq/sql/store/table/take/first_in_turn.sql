@@ -28,7 +28,8 @@ returns boolean language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
   c constant pgaq_private.cursor := pgaq_store.reading_cursor(the_lane, clock);
-  ranges constant nummultirange := c.ranges + pgaq_store.key_heads(the_lane, c, clock);
+  ranges constant nummultirange :=
+    c.ranges + pgaq_store.key_heads(the_lane, c, clock) + pgaq_private.tenants_positions(c);
 begin
   return pgaq_store.first_in_turn(the_lane, c, ranges, clock, pass_marked => false) is not null;
 end $$;

@@ -113,7 +113,8 @@ begin
   end if;
 
   -- The key has another head by now. Take that if possible, for the lock keeps others from it.
-  if only_id is null and pattern is null
+  -- Under a limit it has no place.
+  if only_id is null and pattern is null and not pgaq_private.limits_running(q)
     and (head.pos <@ ranges or (not head.is_marked and head.leased_until is null))
     and not pgaq_private.is_blocked(head.id)
   then

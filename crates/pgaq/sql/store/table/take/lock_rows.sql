@@ -1,6 +1,17 @@
--- Locks the first rows within these ranges that nobody holds, leaving out those in `skip`. It is
--- inlined.
+-- Locks the first rows within these ranges that nobody holds and that may run, leaving out those in
+-- `skip`. It is inlined.
 create or replace function pgaq_store.lock_rows(
+  q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, ranges nummultirange,
+  skip tid[]
+) returns pgaq_private.locked language sql as $$
+  select case when pgaq_private.limits_running(q) and r.mode <> 'lock'
+    then pgaq_store.lock_within_limits(q, r, c, ranges, skip)
+    else pgaq_store.lock_first_rows(q, r, c, ranges, skip)
+  end
+$$;
+
+-- The same, whatever the limits on running messages. It is inlined.
+create or replace function pgaq_store.lock_first_rows(
   q pgaq_private.queues, r pgaq_private.request, c pgaq_private.cursor, ranges nummultirange,
   skip tid[]
 ) returns pgaq_private.locked language sql as $$
@@ -21,7 +32,7 @@ declare
 begin
   select array_agg(d.ctid), array_agg(d.ctid) filter (where d.marked), max(d.failures),
     case when count(*) = wanted then max(d.pos) end
-  into got from (
+  into got.tids, got.marked, got.failures, got.reached from (
     select free.* from unnest(ranges) r, lateral (
       select ctid, pos, failures, pgaq_private.may_have_failed(xmax, leased_until) as marked
       from pgaq_store.deliveries

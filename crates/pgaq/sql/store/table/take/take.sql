@@ -15,7 +15,7 @@ declare
   clock constant timestamptz := clock_timestamp();
   me constant bigint := txid_current_if_assigned();
   is_selective constant boolean := only_id is not null or pattern is not null;
-  c constant pgaq_private.cursor := pgaq_store.open_cursor(the_lane, only_id, pattern, clock);
+  c pgaq_private.cursor := pgaq_store.open_cursor(the_lane, only_id, pattern, clock);
   r pgaq_private.request := row(the_lane, wanted, mode, only_id, pattern, will_wait, clock, me,
     is_selective or c.gated_from is not null);
   ranges nummultirange := c.ranges;
@@ -25,6 +25,10 @@ declare
   chosen record;
 begin
   -- 1. Work out where to search, and for how many: a batch that is too large comes back smaller.
+  if c.keys ? 'tenants' then
+    c := pgaq_store.recall_tenants(q, r, c);
+    ranges := c.ranges;
+  end if;
   if r.in_turn then
     ranges := pgaq_store.ranges_to_search(q, the_lane, c, only_id, pattern, clock);
   end if;
@@ -44,7 +48,8 @@ begin
     if not pgaq_private.needs_counting(q, r, got) then
       -- 3. An old cursor stays true, so it is renewed only now and then.
       if not is_selective and pgaq_private.cursor_needs_renewal(c, got.reached, wanted, clock) then
-        perform pgaq_store.renew_cursor(the_lane, c, got.reached, me is not null, clock);
+        perform pgaq_store.renew_cursor(
+          the_lane, c, got.reached, me is not null, clock, q.max_running_per_tenant);
       end if;
       return case when got.tids is not null
         then pgaq_store.deliver(q, r, got.tids, null, duration) end;

@@ -5,9 +5,11 @@
 -- The check of the window and the scan share a snapshot here, so nothing can commit between them.
 -- Whether a marked row is held or has failed shows only when it is locked. So the first row may be
 -- locked and not removed; then the result is a message that has only its id.
+--
+-- A caller that has looked at the window's rows before `first_pos` can have them passed over.
 create or replace function pgaq_store.take_next(
   table_id int, the_lane int, max_attempts int, w pgaq_private.window, queue_id int,
-  history interval
+  history interval, first_pos numeric default null
 ) returns pgaq.message[] language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
@@ -25,7 +27,7 @@ begin
         pgaq_private.attempts_allowed(max_attempts, own_max_attempts, died_in => null))
       then ctid end
     from pgaq_store.deliveries
-    where lane = the_lane and pos >= w.low and pos < w.high
+    where lane = the_lane and pos >= coalesce(first_pos, w.low) and pos < w.high
       and pgaq_private.is_available(due, expires_at, clock)
       -- The window holds if no old transaction has ended, and no new one has put a row before it.
       and pg_current_snapshot()::text like w.still_running
