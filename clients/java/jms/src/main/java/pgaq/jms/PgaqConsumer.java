@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
 final class PgaqConsumer implements QueueReceiver, TopicSubscriber {
@@ -61,9 +62,12 @@ final class PgaqConsumer implements QueueReceiver, TopicSubscriber {
         if (closed.get()) {
             return null;
         }
-        PgaqMessage message = session.database()
-                .take(source, row -> row.toMessage(source.queue().format(), source.destination(), session));
-        if (message != null) {
+        AtomicInteger rows = new AtomicInteger();
+        PgaqMessage message = session.database().take(source, row -> {
+            rows.incrementAndGet();
+            return row.toMessage(source.queue().format(), source.destination(), session);
+        });
+        if (message != null || rows.get() == Transaction.MAX_UNREADABLE) {
             lull.end();
         }
         return message;

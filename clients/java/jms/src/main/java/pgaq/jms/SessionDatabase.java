@@ -145,6 +145,9 @@ final class SessionDatabase {
             try {
                 jdbc.setAutoCommit(false);
                 own = new Transaction(jdbc);
+                if (!transacted) {
+                    own.ignoreDefaultIsolation();
+                }
             } catch (SQLException e) {
                 Sql.closeQuietly(jdbc);
                 throw e;

@@ -14,6 +14,10 @@ import org.postgresql.core.TransactionState;
 
 /** What a session has sent and received in the current transaction of one JDBC connection. */
 final class Transaction {
+    /** A take gives up after this many, so that a timeout or a close need not wait for a queue full of them. */
+    static final int MAX_UNREADABLE = 20;
+
+    private static final String READ_COMMITTED = "set transaction isolation level read committed;";
     private static final String SAVEPOINT = "savepoint pgaq_take;";
     private static final String RELEASE = "release pgaq_take;";
     private static final String UNDO = "rollback to pgaq_take;" + RELEASE;
@@ -31,6 +35,8 @@ final class Transaction {
     /** Whether the application has the connection too, and so may have savepoints of its own. */
     private boolean shared;
     private boolean savepointIsOpen;
+    /** What goes before a take that begins the transaction. */
+    private String opening = "";
 
     Transaction(Connection jdbc) throws SQLException {
         this.jdbc = jdbc;
@@ -43,6 +49,11 @@ final class Transaction {
 
     void share() {
         shared = true;
+    }
+
+    /** With a snapshot that lasts, a session that holds a message would see no newer one. */
+    void ignoreDefaultIsolation() {
+        opening = READ_COMMITTED;
     }
 
     /** The driver sends BEGIN only with the first statement. */
@@ -83,7 +94,7 @@ final class Transaction {
         }
         forgetIfEnded();
         List<Long> passOver = new ArrayList<>(sent.getOrDefault(source.queue().name(), List.of()));
-        while (true) {
+        for (int unreadable = 0; unreadable < MAX_UNREADABLE; unreadable++) {
             boolean first = !hasBegun();
             Row row = dequeue(source, first, passOver);
             try {
@@ -97,12 +108,13 @@ final class Transaction {
                 passOver.add(row.id());
             }
         }
+        return null;
     }
 
     /** A savepoint lets a take be undone alone. The transaction's first statement needs none. */
     private Row dequeue(Source source, boolean first, List<Long> passOver) throws SQLException {
         while (true) {
-            String prefix = first ? "" : (savepointIsOpen && !shared ? RELEASE : "") + SAVEPOINT;
+            String prefix = first ? opening : (savepointIsOpen && !shared ? RELEASE : "") + SAVEPOINT;
             savepointIsOpen = !first;
             try {
                 return source.dequeue(jdbc, prefix, passOver);

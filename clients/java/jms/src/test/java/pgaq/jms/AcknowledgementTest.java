@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import jakarta.jms.Connection;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageFormatRuntimeException;
@@ -148,6 +149,18 @@ class AcknowledgementTest extends JmsCase {
     }
 
     @Test
+    void aReceiveReturnsThoughNothingInTheQueueCanBeRead() throws Exception {
+        PgaqQueue queue = queue("max_attempts => 1");
+        sql("select pgaq.enqueue(?, '7', headers => '{\"JMS_pgaq_kind\": \"map\"}') from generate_series(1, 50)",
+                queue.getQueueName());
+        send(queue, "readable");
+        MessageConsumer consumer = session.createConsumer(queue);
+        assertNull(consumer.receiveNoWait());
+        assertEquals("readable", text(consumer));
+        assertEquals("50", sql("select count(*) from pgaq.dead_letters(?)", queue.getQueueName()));
+    }
+
+    @Test
     void aBodyOfTheWrongTypeStaysInTheQueue() throws Exception {
         Queue queue = queue();
         send(queue, "text");
@@ -158,21 +171,39 @@ class AcknowledgementTest extends JmsCase {
         }
     }
 
-    @Test
-    void competingConsumersGetEachMessageOnceUnderRepeatableRead() throws Exception {
-        PgaqQueue queue = queue();
+    private Connection connectAtRepeatableRead() throws JMSException {
         PGSimpleDataSource source = TestDatabase.unpooled("repeatable");
         source.setOptions("-c default_transaction_isolation=repeatable\\ read");
         factory = new PgaqConnectionFactory(source);
-        Connection connection = connect(null);
+        return connect(null);
+    }
+
+    @Test
+    void competingConsumersGetEachMessageOnceAtRepeatableRead() throws Exception {
+        PgaqQueue queue = queue();
+        Connection connection = connectAtRepeatableRead();
         List<String> texts = new CopyOnWriteArrayList<>();
         for (int i = 0; i < 3; i++) {
-            connection.createSession().createConsumer(queue)
-                    .setMessageListener(message -> texts.add(Errors.get(() -> message.getBody(String.class))));
+            Session transacted = connection.createSession(Session.SESSION_TRANSACTED);
+            transacted.createConsumer(queue).setMessageListener(message -> Errors.run(() -> {
+                transacted.commit();
+                texts.add(message.getBody(String.class));
+            }));
         }
         sql("select pgaq.enqueue(?, to_jsonb(n)) from generate_series(1, 150) n", queue.getQueueName());
         await(150, () -> Set.copyOf(texts).size());
         connection.close();
         assertEquals(150, texts.size());
+    }
+
+    @Test
+    void aClientThatHoldsAMessageSeesNewOnesAtRepeatableRead() throws Exception {
+        Queue queue = queue();
+        Session client = connectAtRepeatableRead().createSession(Session.CLIENT_ACKNOWLEDGE);
+        MessageConsumer consumer = client.createConsumer(queue);
+        for (String text : List.of("held", "newer")) {
+            send(queue, text);
+            assertEquals(List.of(text), drain(consumer));
+        }
     }
 }

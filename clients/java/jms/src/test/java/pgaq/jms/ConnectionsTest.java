@@ -18,7 +18,6 @@ import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import jakarta.jms.TransactionRolledBackException;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -55,11 +54,15 @@ class ConnectionsTest extends JmsCase {
     void anIdleListenerHoldsNoTransactionAndIsWokenByANotification(int mode) throws Exception {
         Queue queue = queue();
         factory = new PgaqConnectionFactory(TestDatabase.unpooled(application));
-        factory.setPollInterval(Duration.ofDays(1));
-        session(mode).createConsumer(queue).setMessageListener(this::note);
+        PgaqSession listening = session(mode);
+        listening.createConsumer(queue).setMessageListener(this::note);
         await("1", this::idleLocks);
         await("0", () -> sql("select count(xact_start) from pg_stat_activity where application_name = ?", application));
+
+        // A poll would find the message too, but raises no signal.
+        long signals = listening.signal().count();
         send(queue, "wake up");
+        await(true, () -> listening.signal().count() > signals);
         assertEquals("wake up", next(texts));
     }
 
@@ -102,6 +105,21 @@ class ConnectionsTest extends JmsCase {
             }).send(queue(), "sent");
             assertEquals("sent", next(texts));
         }
+    }
+
+    @Test
+    void aListenerMayCloseItsConsumerAndItsMessageIsStillAcknowledged() throws Exception {
+        Queue queue = queue();
+        send(queue, "first", "second");
+        Session listening = session(Session.AUTO_ACKNOWLEDGE);
+        MessageConsumer consumer = listening.createConsumer(queue);
+        consumer.setMessageListener(message -> {
+            Errors.run(consumer::close);
+            note(message);
+        });
+        assertEquals("first", next(texts));
+        listening.close();
+        assertEquals(List.of("second"), drain(session.createConsumer(queue)));
     }
 
     @Test

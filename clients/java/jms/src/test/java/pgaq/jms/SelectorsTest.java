@@ -42,9 +42,9 @@ class SelectorsTest extends JmsCase {
             "missing BETWEEN 1 AND 2", "missing = 1 AND flag", "n / 0 = 1", "nothing = 'a'");
     private static final List<String> INVALID = List.of(
             "n =", "n == 7", "n != 7", "(flag", "name = 'open", "name = \"a\"", "'a' > 'b'", "1 + 'a' = 1", "7",
-            "n IN (7)", "name LIKE name", "name LIKE 'a' ESCAPE 'ab'", "name LIKE 'a!' ESCAPE '!'", "NULL = n", "TRUE = 0",
-            "n = 99999999999999999999", "n = 1e999", "flag; select 1", "length(name) = 1", "n::text = '7'",
-            "(".repeat(10_000) + "flag" + ")".repeat(10_000), "n" + " / n".repeat(90) + " = 1");
+            "n IN (7)", "name LIKE name", "name LIKE 'a' ESCAPE 'ab'", "name LIKE 'a!' ESCAPE '!'", "NULL = n",
+            "TRUE = 0", "n = 99999999999999999999", "n = 1e999", "flag; select 1", "length(name) = 1",
+            "n::text = '7'", "(".repeat(10_000) + "flag" + ")".repeat(10_000), "n" + " / n".repeat(90) + " = 1");
 
     private Message sample() throws JMSException {
         Message message = session.createTextMessage("sample");
