@@ -1,6 +1,7 @@
 //! Each suite sets up its contenders, measures them in turn, and adds its rows to the report.
 
 mod batches;
+mod capture;
 mod console;
 mod contender;
 mod core;
@@ -29,6 +30,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("outage", outage::in_batches),
     ("outage", outage::singly),
     ("fan-out", fan_out::run),
+    ("capture", capture::run),
     ("propagation", propagation::run),
     ("rings", rings::run),
     ("oracle", oracle::run),

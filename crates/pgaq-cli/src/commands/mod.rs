@@ -1,6 +1,7 @@
 //! The commands, a file for each.
 
 mod cancel;
+mod capture;
 mod confirm;
 mod convert;
 mod dead;
@@ -9,6 +10,7 @@ mod install;
 mod job;
 mod link;
 mod local;
+mod pacing;
 mod queue;
 mod receive;
 mod ring;
@@ -46,6 +48,9 @@ pub enum Command {
     /// Manage the subscribers of a queue with several consumers
     #[command(subcommand)]
     Subscriber(subscriber::Command),
+    /// Have a table's inserts, updates and deletes enqueued
+    #[command(subcommand)]
+    Capture(capture::Command),
     /// Name other databases, for routes to lead to
     #[command(subcommand)]
     Link(link::Command),
@@ -98,6 +103,7 @@ impl Command {
             Self::Queue(command) => command.run(cx).await,
             Self::Ring(command) => command.run(cx).await,
             Self::Subscriber(command) => command.run(cx).await,
+            Self::Capture(command) => command.run(cx).await,
             Self::Link(command) => command.run(cx).await,
             Self::Route(command) => command.run(cx).await,
             Self::Send(args) => args.run(cx).await,

@@ -7,6 +7,7 @@ use tokio_postgres::Client;
 
 use super::confirm::Confirmation;
 use super::declare::Declare;
+use super::pacing::Pacing;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::{Rows, Sql};
@@ -121,6 +122,9 @@ struct Settings {
     /// What the queue is for
     #[arg(long, value_name = "TEXT")]
     comment: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pacing: Pacing,
 }
 
 #[derive(Debug, clap::Args)]

@@ -41,6 +41,8 @@ pub struct Args {
     #[command(flatten)]
     properties: Properties,
     #[command(flatten)]
+    job: JobOptions,
+    #[command(flatten)]
     input: input::Options,
 }
 
@@ -81,6 +83,36 @@ struct Properties {
     /// Not ready until these messages are processed
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     depends_on: Option<Vec<i64>>,
+}
+
+/// The parameters of `pgaq.make_message` that are no fields of `pgaq.new_message`.
+#[derive(Debug, Default, PartialEq, clap::Args, Serialize)]
+#[command(next_help_heading = "Properties of every message")]
+struct JobOptions {
+    /// Whether the messages in --depends-on must be processed, or only finished in any way [default: processed]
+    #[arg(long, value_name = "OUTCOME", value_parser = ["processed", "finished"], requires = "depends_on")]
+    run_after: Option<String>,
+    /// Not ready before this time, as in `2030-01-31 09:00+01`
+    #[arg(long, value_name = "TIME", conflicts_with = "delay")]
+    run_at: Option<String>,
+    /// Deliveries before it is dead [default: the queue's]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_attempts: Option<i32>,
+    /// Whose message it is, for a queue that is fair or limits each tenant
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
+    /// Take the tenant from this field of each payload
+    #[arg(long, value_name = "FIELD", conflicts_with = "tenant")]
+    tenant_field: Option<String>,
+    /// Keep only one message with this key waiting for its first attempt
+    #[arg(long, value_name = "KEY", group = "unique")]
+    unique_key: Option<String>,
+    /// Take the unique key from this field of each payload
+    #[arg(long, value_name = "FIELD", group = "unique")]
+    unique_field: Option<String>,
+    /// If a message with that key is waiting, leave the new one out, or replace the old [default: skip]
+    #[arg(long, value_name = "ACTION", value_parser = ["skip", "replace"], requires = "unique")]
+    on_conflict: Option<String>,
 }
 
 /// What became of the input.
@@ -206,7 +238,17 @@ impl Args {
             dedup_key.is_none() || before + batch.len() as u64 <= 1,
             "--dedup-key would keep only the first of several messages. Use --dedup-field"
         );
-        for field in [key_field, dedup_field].into_iter().flatten() {
+        ensure!(
+            self.job.unique_key.is_none() || before + batch.len() as u64 <= 1,
+            "--unique-key would keep only one of several messages. Use --unique-field"
+        );
+        let fields = [
+            key_field,
+            dedup_field,
+            &self.job.tenant_field,
+            &self.job.unique_field,
+        ];
+        for field in fields.into_iter().flatten() {
             for Payload { line, json } in batch {
                 let found = json
                     .parse::<Value>()
@@ -217,6 +259,45 @@ impl Args {
         Ok(())
     }
 
+    /// The start of the SQL call, in which `m` holds the properties and `j` the job options.
+    fn call(&self, format: Format) -> String {
+        let Properties {
+            key_field,
+            dedup_key,
+            dedup_field,
+            depends_on,
+            ..
+        } = &self.properties;
+        let has_job_options = self.job != JobOptions::default();
+        let alike = [key_field, dedup_key, dedup_field]
+            .iter()
+            .all(|option| option.is_none())
+            && depends_on.is_none();
+        let content = match format {
+            Format::Bytes => "null, (p #>> '{}')::bytea",
+            _ if alike && !has_job_options => {
+                return "enqueue_batch($1, $2::jsonb[], m.priority, m.delay, m.expiration,
+                    m.correlation, m.headers, m.recipients, m.key"
+                    .to_owned();
+            }
+            _ => "p, null",
+        };
+        let fields = format!(
+            "{content}, m.priority, m.delay, m.expiration, m.correlation, m.headers, m.recipients,
+             coalesce(m.key, p ->> ($3 ->> 'key_field')), coalesce(m.dedup_key, p ->> ($3 ->> 'dedup_field')),
+             m.depends_on"
+        );
+        // The schema of release 0.1.0 serves whatever needs no job options.
+        let message = match has_job_options {
+            true => format!(
+                "pgaq.make_message({fields}, coalesce(j.tenant, p ->> j.tenant_field), j.run_at, j.max_attempts,
+                   coalesce(j.unique_key, p ->> j.unique_field), j.on_conflict, j.run_after)"
+            ),
+            false => format!("row({fields}, null, null, null)::pgaq.new_message"),
+        };
+        format!("enqueue_messages($1, array(select {message} from unnest($2::jsonb[]) p)")
+    }
+
     /// Gives an id for each message, and none for a duplicate. `before` messages came before these.
     async fn enqueue(
         &self,
@@ -225,32 +306,11 @@ impl Args {
         batch: &[Payload],
         before: u64,
     ) -> Result<Vec<Option<i64>>> {
-        let Properties {
-            key_field,
-            dedup_key,
-            dedup_field,
-            depends_on,
-            ..
-        } = &self.properties;
-        let alike = [key_field, dedup_key, dedup_field]
-            .iter()
-            .all(|option| option.is_none())
-            && depends_on.is_none();
-        let call = match format {
-            Format::Jsonl | Format::Csv if alike => "enqueue_batch($1, $2::jsonb[], m.priority, m.delay, m.expiration,
-                m.correlation, m.headers, m.recipients, m.key"
-                .to_owned(),
-            _ => format!(
-                "enqueue_messages($1, array(
-                   select row({}, m.priority, m.delay, m.expiration, m.correlation, m.headers, m.recipients,
-                     coalesce(m.key, p ->> ($3 ->> 'key_field')), coalesce(m.dedup_key, p ->> ($3 ->> 'dedup_field')),
-                     m.depends_on, null, null, null)::pgaq.new_message
-                   from unnest($2::jsonb[]) p)",
-                if format == Format::Bytes { "null, (p #>> '{}')::bytea" } else { "p, null" }
-            ),
-        };
+        let call = self.call(format);
         let query = format!(
             "select id from jsonb_populate_record(null::pgaq.new_message, $3) m,
+               jsonb_to_record($7) j (run_after text, run_at timestamptz, max_attempts int, tenant text,
+                 tenant_field text, unique_key text, unique_field text, on_conflict text),
                pgaq.{call}, source => $4, source_seq => $5, wait => $6::interval) id"
         );
         let payloads: Vec<&str> = batch.iter().map(|payload| payload.json.as_str()).collect();
@@ -268,6 +328,7 @@ impl Args {
                     (&self.source, Type::TEXT),
                     (&sequence, Type::INT8),
                     (&self.wait, Type::TEXT),
+                    (&json!(self.job), Type::JSONB),
                 ],
             )
             .await?;

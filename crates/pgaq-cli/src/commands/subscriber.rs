@@ -14,7 +14,7 @@ use crate::sql::Sql;
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Add a subscriber, which gets every later message
-    Add(Declare<Subscription>),
+    Add(Declare<NewSubscription>),
     /// Change a subscriber's rule or transformation; an empty one removes it
     Alter(Subscription),
     /// List subscribers
@@ -47,6 +47,16 @@ pub struct Subscription {
     transformation: Option<String>,
 }
 
+#[derive(Debug, clap::Args, Serialize)]
+pub struct NewSubscription {
+    #[command(flatten)]
+    #[serde(flatten)]
+    subscription: Subscription,
+    /// Also give it what the queue retains from this time on, as in `yesterday` or `2030-01-31 09:00+01`
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    since: Option<String>,
+}
+
 /// Raises the error for an unknown queue, which a view cannot. `None` stands for every queue.
 pub(super) async fn require_queue(client: &Client, name: Option<&str>) -> Result<()> {
     if let Some(name) = name {
@@ -63,7 +73,7 @@ impl Command {
         match self {
             Self::Add(subscription) => {
                 client.call("subscribe", &subscription).await?;
-                let Subscription { name, queue, .. } = &subscription.it;
+                let Subscription { name, queue, .. } = &subscription.it.subscription;
                 note(subscription.sentence(format_args!("Subscribed \"{name}\" to \"{queue}\"")));
             }
             Self::Alter(Subscription {

@@ -3,6 +3,7 @@
 mod bad_input;
 mod convert;
 mod demo;
+mod events;
 mod files;
 mod job;
 mod kit;

@@ -41,6 +41,7 @@ begin
     union all select pgaq_gate.diagnose_sequences()
     union all select pgaq_gate.diagnose_queues(max_message_age)
     union all select pgaq_gate.diagnose_rights()
+    union all select pgaq_gate.diagnose_captures()
     union all select pgaq_gate.diagnose_payload_types()
     union all select pgaq_gate.diagnose_locks(kept_out => false));
   return query select * from unnest(findings);

@@ -31,5 +31,5 @@ comment on function pgaq.drop_queue is $doc$
 Drops a queue or ring with its messages, subscribers and routes.
 
 Its dead letters stay in their exception queue. Needs the manage right. Raises `AQ010` if it is the
-exception queue of another queue, or of a queue table.
+exception queue of another queue, or of a queue table, or if a table is captured for it.
 $doc$;

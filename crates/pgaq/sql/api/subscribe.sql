@@ -3,14 +3,24 @@ create or replace function pgaq.subscribe(
   name text,
   rule text default null,
   transformation text default null,
-  if_not_exists boolean default false
+  if_not_exists boolean default false,
+  since timestamptz default null
 ) returns void language plpgsql as $$
 declare
-  is_new constant boolean := pgaq_gate.add_subscriber(queue, name, if_not_exists);
+  is_new boolean;
 begin
+  if since is not null then
+    perform pgaq_gate.prepare_replay(queue, name, since);
+  end if;
+  is_new := pgaq_gate.add_subscriber(queue, name, if_not_exists);
+  if not is_new then
+    return;
+  end if;
+
   -- The expressions are parsed out here, with the caller's rights.
-  if is_new then
-    perform pgaq.alter_subscriber(queue, name, rule, transformation);
+  perform pgaq.alter_subscriber(queue, name, rule, transformation);
+  if since is not null then
+    perform pgaq_gate.replay(queue, name, since);
   end if;
 end $$;
 
@@ -19,6 +29,10 @@ Adds a consumer that gets every later message that its rule accepts.
 
 Any number of workers may share its name. `alter_subscriber` describes `rule` and `transformation`.
 With `if_not_exists`, a subscriber of this name is left as it is, whatever its rule.
+
+With `since`, a new subscriber also gets the messages from that time on that the queue still has,
+pending or retained. That needs a queue with a `retention` (`AQ016`) and READ COMMITTED (`AQ018`).
+The call waits for the queue's open producers, and later ones wait until its transaction ends.
 
 Needs the manage right. Raises `AQ014` if the name subscribes already or is a route's, and `AQ015`
 if the queue has a single consumer.

@@ -15,6 +15,7 @@ begin
   delete from pgaq_private.dedup_keys;
   delete from pgaq_private.unique_keys;
   delete from pgaq_private.attempt_bounds;
+  delete from pgaq_private.addressed;
   delete from pgaq_private.feeders;  -- and their marks
   delete from pgaq_private.callback_notices;
   delete from pgaq_private.trails;

@@ -16,6 +16,7 @@ begin
   perform pgaq_private.sweep_history();
   return pgaq_private.sweep_dedup_keys()
     + pgaq_private.sweep_unique_keys()
+    + pgaq_private.sweep_addressed()
     + pgaq_private.sweep_errors()
     + pgaq_private.sweep_temporaries()
     + pgaq_private.sweep_dependencies();

@@ -78,7 +78,12 @@ begin
     end;
   end loop;
 
-  -- 3. If anything was in the way, undo it all.
+  -- 3. If anything was in the way, undo it all. PostgreSQL does not know that a capture's triggers
+  --    need pgaq.
+  select users || array_agg(distinct format('table %s is captured',
+    coalesce(pg_partition_root(t.tgrelid), t.tgrelid::regclass)))
+  into users from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+  where starts_with(p.proname, 'pgaq_capture_as_');
   if users is not null then
     raise exception 'pgaq was not removed, as it is in use: %', array_to_string(users, '; ')
       using errcode = 'dependent_objects_still_exist',

@@ -50,3 +50,9 @@ create index on pgaq_private.unique_keys (message_id);
 
 -- The message waits until this parent is finished, whatever becomes of it. So it is never lost.
 alter table pgaq_private.dependencies add until_finished boolean not null default false;
+
+-- The messages that named their recipients, where a replay is possible; see events/addressed.sql.
+create table pgaq_private.addressed (
+  message_id bigint primary key,
+  queue_id int not null
+);

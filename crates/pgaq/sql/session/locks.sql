@@ -17,6 +17,8 @@ returns int language sql immutable as $$
     when 'route' then 1885823360
     -- By a hash of the route's key: whoever writes its handover record at the destination.
     when 'handover' then 1885823361
+    -- By queue: shared by the producers of one that can be replayed, and exclusive for a replay.
+    when 'replay' then 1885823460
     -- Key 0: shared by whoever uses a ring with a snapshot that lasts, to be seen.
     when 'ring_snapshot' then 1885823408
     -- By ring: shared by every user, exclusive for a resize or a drop.

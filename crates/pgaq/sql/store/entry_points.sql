@@ -107,6 +107,8 @@ returns table (name text, planner text) language sql immutable as $$
     ('clear_lane', 'reads'),
     ('replay_lane', 'reads'),
     ('with_stamps', 'reads'),
+    -- events/
+    ('replay_retained', 'reads'),
     -- sweep/
     ('sweep_retained', 'reads'),
     ('sweep_table', 'reads')

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod cancelling;
+mod capture;
 mod daemon;
 mod dedup;
 mod dependencies;
@@ -18,8 +19,10 @@ mod kit;
 mod leases;
 mod message_options;
 mod old_snapshots;
+mod options_model;
 mod places;
 mod rate;
+mod replay;
 mod run_after;
 mod schedules;
 mod selective;

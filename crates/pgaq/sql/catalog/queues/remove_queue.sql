@@ -23,4 +23,5 @@ begin
     raise exception 'queue "%" is the exception queue of "%"', q.name, needed_by
       using errcode = 'AQ010', hint = 'Give that queue another with pgaq.alter_queue first.';
   end if;
+  perform pgaq_private.refuse_dropping_captured(q);
 end $$;

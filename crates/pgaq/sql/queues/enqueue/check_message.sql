@@ -63,5 +63,6 @@ create or replace function pgaq_private.needs_no_check(q pgaq_private.queues, m 
 returns boolean language sql stable as $$
   select coalesce(pgaq_private.is_small(m.payload), false) and q.payload_type <> 'bytea'::regtype
     and num_nonnulls(m.bytes, m.delay, m.expiration, m.correlation, m.headers,
-      m.key, m.dedup_key, m.depends_on, m.exception_queue) = 0
+      m.dedup_key, m.depends_on, m.exception_queue) = 0
+    and (m.key is null or (not q.grouped and length(m.key) <= pgaq_gate.limit_of('key_length')))
 $$;

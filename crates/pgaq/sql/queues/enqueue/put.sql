@@ -57,6 +57,12 @@ begin
     end if;
     perform pgaq_private.ring_put(q, ids, messages, wait);
   else
+    if pgaq_private.can_replay(q) then
+      perform pgaq_private.hold_off_replays(q);
+      if batch.has_recipients then
+        perform pgaq_private.note_addressed(q, ids, messages);
+      end if;
+    end if;
     audiences := pgaq_private.recipient_lanes(q, ids, messages, batch.has_recipients);
     if batch.has_options then
       select * into ids, audiences from pgaq_private.apply_job_options(q, options, ids, audiences);
