@@ -178,13 +178,14 @@ class Rig:
 
         def is_dead() -> bool:
             death = self.death(job)
-            if death is None or error is None or not self.has("errors"):
-                return death is not None
+            if death is None:
+                return False
+            expect(f"the attempts at job {job.n}", death.attempts, attempts)
+            if error is None or not self.has("errors"):
+                return True
             return death.error is not None and error in death.error
 
         self.until(f"job {job.n} is dead with the error {error!r}", is_dead)
-        death = self.death(job)
-        expect(f"the attempts at job {job.n}", death and death.attempts, attempts)
         expect(f"the writes of job {job.n}", self.effects(job), [])
 
     @property
