@@ -25,7 +25,13 @@ begin
   if txid < txid_snapshot_xmin(snapshot) then
     return false;
   elsif txid < txid_snapshot_xmax(snapshot) then
-    return txid_status(txid) is not distinct from 'in progress';
+    -- What one has done that committed a moment ago is not in sight yet, so it has not failed.
+    return case txid_status(txid)
+      when 'in progress' then true
+      when 'committed'
+        then not txid_visible_in_snapshot(txid, snapshot) and pgaq_private.reads_committed()
+      else false
+    end;
   elsif pgaq_private.reads_committed() then
     return txid < newest;
   end if;
