@@ -9,7 +9,8 @@ end $$;
 comment on function pgaq.throttled_for is $doc$
 Says for how long a pause or the rate limit keeps a consumer from taking any message.
 
-It returns null if neither does. It needs the `dequeue` or the `manage` right.
+It returns null if neither does. When many wait for the rate limit, it adds up to 250 ms, as
+`time_until_next` does. It needs the `dequeue` or the `manage` right.
 $doc$;
 
 create or replace function pgaq_private.throttled_for(

@@ -14,7 +14,8 @@ Says how long a consumer can sleep before it tries to take a message again.
 
 Zero means that one is ready. Otherwise it is the time until a pause, the rate limit, a delay, a
 retry delay or a lease ends. Null means that no message is in sight, so wait for a notification.
-One can also come sooner than the time that this gives.
+One can also come sooner than the time that this gives. When many wait for the rate limit, the
+answer is up to 250 ms longer, so that they wake when there is a place for each.
 
 A transaction that is still open can make a message ready and send no notification. So the answer
 is at most 20 ms while another has enqueued to the queue, and 250 ms while another holds a message.

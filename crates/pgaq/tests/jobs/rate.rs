@@ -82,6 +82,35 @@ fn no_stretch_of_one_period_has_more_than_the_limit() {
 }
 
 #[test]
+fn a_crowd_waits_until_there_is_a_place_for_each_but_not_for_long() {
+    let (_db, mut a) = queue(&format!(", rate_limit => 40 {HOURLY}"));
+    let start: i64 = a.value("select (date_part('epoch', now()) * 1000)::bigint - 60000");
+    let of_queue = "from pgaq_private.queues q where name = 'q'";
+    let deliveries = |bucket: i32, ms: i64, count: i32| {
+        let at = start + ms;
+        format!(
+            "select pgaq_private.write_rate_bucket(q, null, {bucket}, {at}, {count}) {of_queue}"
+        )
+    };
+    let end = format!(
+        "select (date_part('epoch', pgaq_private.rate_limited_until(q, null) - q.rate_period) \
+           * 1000)::bigint - {start} {of_queue}"
+    );
+    for (bucket, ms) in [(0, 0), (1, 100), (2, 200)] {
+        a.run(&deliveries(bucket, ms, 2));
+    }
+    // Each round of refusals tells the next how many are waiting. Two places come free at a time.
+    let rounds = [(4, 0), (5, 100), (50, 200), (1, 250), (1, 0)];
+    for (round, (refusals, expected_ms)) in (0..).zip(rounds) {
+        a.run(&deliveries(3, 900 + round, 34));
+        for _ in 0..refusals {
+            assert_eq!(a.take(), NONE);
+        }
+        assert_eq!(a.value::<i64>(&end), expected_ms, "round {round}");
+    }
+}
+
+#[test]
 fn each_subscriber_has_its_own_rate_which_goes_with_it() {
     let (_db, mut a) = queue(&format!(
         ", multiple_consumers => true, rate_limit => 2 {HOURLY}"

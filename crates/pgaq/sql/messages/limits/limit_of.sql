@@ -23,7 +23,7 @@ language sql immutable as $$
     -- A message under a limit on running messages takes up to three.
     when 'places_in_a_batch' then 250
     when 'places_in_a_transaction' then 1000
-    -- A rate limit's counts have 21 bits. Each consumer's are 32 sequences, and making those takes
+    -- A rate limit's counts have 21 bits. Each consumer's are 33 sequences, and making those takes
     -- as many places in the server's lock table.
     when 'rate_limit' then 2000000
     when 'consumers_with_rate_limit' then 100

@@ -61,7 +61,7 @@ returns void language plpgsql as $$
 declare
   name text;
 begin
-  for bucket in 0..pgaq_private.rate_bucket_count() - 1 loop
+  for bucket in 0..pgaq_private.bucket_of_refusals() loop
     name := pgaq_private.rate_bucket_name(queue_id, consumer_id, bucket);
     continue when to_regclass(name) is not null;
     execute format('create sequence %s minvalue 0', name);
@@ -73,7 +73,7 @@ end $$;
 -- wait for its open transactions.
 create or replace function pgaq_private.rate_buckets_of(queue_id int, consumer_id int)
 returns setof regclass language sql stable as $$
-  select name from generate_series(0, pgaq_private.rate_bucket_count() - 1) bucket,
+  select name from generate_series(0, pgaq_private.bucket_of_refusals()) bucket,
     to_regclass(pgaq_private.rate_bucket_name(queue_id, consumer_id, bucket)) name
   where name is not null
 $$;

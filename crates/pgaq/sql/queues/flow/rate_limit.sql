@@ -6,12 +6,18 @@
 create or replace function pgaq_private.reserve_deliveries(
   q pgaq_private.queues, c pgaq_private.consumers, wanted int, out granted int, out at_ms float8
 ) language plpgsql as $$
+declare
+  latest_ms bigint;
 begin
   perform pg_advisory_xact_lock(pgaq_private.lock_class('rate'), q.id);
   at_ms := pgaq_private.in_milliseconds(clock_timestamp());
-  select greatest(0, least(wanted, q.rate_limit - coalesce(sum(deliveries), 0))) into granted
-  from pgaq_private.live_rate_buckets(q, c.id, at_ms);
-  perform pgaq_private.count_deliveries(q, c, granted, at_ms);
+  select greatest(0, least(wanted, q.rate_limit - coalesce(sum(deliveries), 0))), max(last_ms)
+  into granted, latest_ms from pgaq_private.live_rate_buckets(q, c.id, at_ms);
+  if granted > 0 then
+    perform pgaq_private.count_deliveries(q, c, granted, at_ms);
+  else
+    perform pgaq_private.count_refusal(q, c, latest_ms, at_ms);
+  end if;
   raise sqlstate 'AQ299';
 exception when sqlstate 'AQ299' then
   return;
@@ -51,21 +57,30 @@ begin
   end if;
 end $$;
 
--- When the rate limit allows a delivery again, or null if it does now. That is when the bucket
--- expires which, with all later ones, fills the limit.
+-- When to try again, or null if the rate limit allows a delivery now. There is room for n when the
+-- bucket expires which, with all later ones, leaves fewer than n places. A crowd waits a little
+-- longer, until there is room for all of it.
 create or replace function pgaq_private.rate_limited_until(
   q pgaq_private.queues, c pgaq_private.consumers
 ) returns timestamptz language plpgsql as $$
 declare
   now_ms constant float8 := pgaq_private.in_milliseconds(clock_timestamp());
+  crowd int;
+  for_one bigint;
+  for_all bigint;
 begin
   if q.rate_limit is null then
     return null;
   end if;
-  return (
-    select to_timestamp((max(b.last_ms) + pgaq_private.rate_period_ms(q)) / 1000)
-    from (
-      select last_ms, sum(deliveries) over (order by last_ms desc) as from_here_on
-      from pgaq_private.live_rate_buckets(q, c.id, now_ms)) b
-    where b.from_here_on >= q.rate_limit);
+  crowd := greatest(1, (pgaq_private.read_refusals(q, c, now_ms)).earlier);
+  select max(last_ms) filter (where places < 1), max(last_ms) filter (where places < crowd)
+  into for_one, for_all
+  from (
+    select last_ms, q.rate_limit - sum(deliveries) over (order by last_ms desc) as places
+    from pgaq_private.live_rate_buckets(q, c.id, now_ms)) b;
+  if for_one is null then
+    return null;
+  end if;
+  for_all := least(for_all, for_one + pgaq_private.longest_wait_for_crowd_ms());
+  return to_timestamp((for_all + pgaq_private.rate_period_ms(q)) / 1000);
 end $$;
