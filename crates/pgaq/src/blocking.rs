@@ -25,10 +25,12 @@ use std::fmt;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::client::{
-    self, DeadLetter, Decode, Direction, Encode, Message, Nack, NewMessage, NewQueue, NewRing,
-    Privilege, QueueChanges, Redrive, RingChanges, Select, Subscription,
+    self, Attempt, Capture, DeadLetter, Decode, Direction, Encode, Job, Message, Nack, NewMessage,
+    NewQueue, NewRing, Privilege, QueueChanges, Redrive, RingChanges, Select, Subscription,
 };
 use crate::driver::{BlockingDriver, Driver, Param, Row};
 use crate::{Error, ErrorKind, Result};
@@ -149,9 +151,20 @@ impl<T> Queue<T> {
         fn nack_batch(receipts: &[&str], nack: &Nack) -> Vec<String>;
         fn extend_batch(receipts: &[&str], by: Duration) -> Vec<String>;
 
+        fn wait_for_job(id: i64, limit: Duration) -> Option<Job>;
+        fn rerun(id: i64) -> i64;
+        fn cancel_running(id: i64) -> bool;
+        fn report_progress(receipt: &str, progress: &impl Serialize) -> bool;
+        fn finish_with(message: &Message<T>, result: &impl Serialize) -> bool;
+        fn pause_until(until: Timestamp) -> ();
+        fn resume() -> ();
+        fn time_until_next() -> Option<Duration>;
+
         fn create(settings: NewQueue) -> ();
         fn alter(changes: QueueChanges) -> ();
         fn drop() -> ();
+        fn capture_table(table: &str, capture: Capture) -> ();
+        fn uncapture_table(table: &str) -> bool;
         fn purge() -> i64;
         fn start(direction: Direction) -> ();
         fn stop(direction: Direction) -> ();
@@ -188,6 +201,16 @@ impl<T> fmt::Debug for Queue<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+/// Blocks for [`Job::find`].
+pub fn find_job(db: impl BlockingDriver, id: i64) -> Result<Vec<Job>> {
+    finish(Job::find(Blocking(db), id))
+}
+
+/// Blocks for [`Job::attempts`].
+pub fn job_attempts(db: impl BlockingDriver, id: i64) -> Result<Vec<Attempt>> {
+    finish(Job::attempts(Blocking(db), id))
 }
 
 /// A blocking driver as an async one whose future is ready when first polled.

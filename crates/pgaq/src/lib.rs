@@ -25,6 +25,7 @@
 //! | run a handler for each message | [`Worker`] |
 //! | receive in a transaction of your own | [`Queue::dequeue`] |
 //! | see and retry what has failed | [`Queue::dead_letters`], [`Queue::redrive`] |
+//! | ask what became of a job, or wait for its result | [`Job::find`], [`Queue::wait_for_job`] |
 //! | tell errors apart | [`Error::kind`] |
 //! | do without async | [`blocking`] |
 //! | use another database driver | [`driver`] |
@@ -48,6 +49,7 @@
 //! | `sqlx` | sqlx, and handlers that get an sqlx transaction |
 //! | `postgres` | the blocking crate `postgres` |
 //! | `diesel` | Diesel's `PgConnection` |
+//! | `opentelemetry` | spans from the producer to the handler |
 //!
 //! The crate's folder `examples` has whole programs. Each takes its database from `DATABASE_URL`.
 
@@ -60,13 +62,16 @@ mod encoding;
 mod error;
 pub mod propagate;
 pub mod schema;
+mod telemetry;
 pub mod worker;
 
 pub use client::{
-    Bytes, DeadLetter, Direction, Message, Nack, NewMessage, NewQueue, NewRing, Payload, Privilege,
-    Queue, QueueChanges, Redrive, RingChanges, Select, Subscription,
+    Attempt, Bytes, Capture, DeadLetter, Direction, Job, JobState, Message, Nack, NewMessage,
+    NewQueue, NewRing, Payload, Privilege, Queue, QueueChanges, Redrive, RingChanges, Select,
+    Subscription,
 };
 pub use connect::Config;
 pub use error::{Error, ErrorKind, Result};
+pub use jiff::Timestamp;
 pub use tokio_util::sync::CancellationToken;
 pub use worker::Worker;

@@ -5,6 +5,17 @@ begin
   perform pgaq_private.check_content(queue, report, null, null, null);
 end $$;
 
+-- For a worker that keeps a result until it acks a whole batch, which one bad result would fail.
+create or replace function pgaq_gate.check_result(queue text, result jsonb)
+returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'dequeue');
+begin
+  if q.history > interval '0' then
+    perform pgaq_private.check_report(queue, result);
+  end if;
+end $$;
+
 -- Checks the results of a batch, and maps each receipt that has one to it. Without history there is
 -- nowhere to keep them, and it gives null.
 create or replace function pgaq_private.by_receipt(

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use postgres_types::Type;
 
 use super::{Executor, Param, Queue, Row, interval};
@@ -80,6 +81,7 @@ argument! {
     f64 => "float8", ToString::to_string;
     &str => "text", ToString::to_string;
     Duration => "interval", |&duration| interval(duration);
+    Timestamp => "timestamptz", ToString::to_string;
     &[i64] => "bigint[]", |&items| array(items);
     &[&str] => "text[]", |&items| array(items);
 }

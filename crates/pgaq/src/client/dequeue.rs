@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use postgres_types::Type;
 
-use super::{Decode, Executor, InTransaction, Message, Payload, Queue, Select, interval};
+use super::flow::read_wait;
+use super::{Decode, Executor, InTransaction, Message, Payload, Queue, Row, Select, interval};
 use crate::encoding::{either, escape};
 use crate::{Error, ErrorKind, Result};
 
@@ -90,6 +91,18 @@ impl<T> Queue<T> {
 
     /// After a rollback: stores why the attempt failed, and starts the retry delay.
     pub async fn record_failure(&self, db: impl Executor, id: i64, error: &str) -> Result<()> {
+        self.record_attempt(db, id, error, None).await
+    }
+
+    /// `attempt` is the number of the one that failed and how long ago it began, for the history.
+    pub(crate) async fn record_attempt(
+        &self,
+        db: impl Executor,
+        id: i64,
+        error: &str,
+        attempt: Option<(i32, Duration)>,
+    ) -> Result<()> {
+        let (number, age) = attempt.map(|(number, age)| (number, interval(age))).unzip();
         let error = super::nack::storable(error);
         let (utf8, escaped) = (error.as_bytes(), escape(&error));
         let params = [
@@ -97,9 +110,15 @@ impl<T> Queue<T> {
             (&utf8 as _, Type::BYTEA),
             (&escaped as _, Type::TEXT),
             (&self.consumer as _, Type::TEXT),
+            (&number as _, Type::INT4),
+            (&age as _, Type::TEXT),
         ];
         let error = either("$3", "$4");
-        let sql = format!("select pgaq.record_failure($1, $2, {error}, consumer => $5)");
+        let details = match attempt {
+            Some(_) => ", attempt => $6, started_at => clock_timestamp() - $7::interval",
+            None => "",
+        };
+        let sql = format!("select pgaq.record_failure($1, $2, {error}, consumer => $5{details})");
         self.call(db, &sql, &params).await.map(drop)
     }
 
@@ -109,6 +128,43 @@ impl<T> Queue<T> {
         how: Take,
         select: Select,
     ) -> Result<Vec<Message<Payload>>> {
+        self.messages(&self.take_rows(db, how, select, |take| take).await?)
+    }
+
+    /// If there are no messages, it also says for how long a pause or the rate limit allows none.
+    pub(crate) async fn take_unless_throttled(
+        &self,
+        db: impl Executor,
+        how: Take,
+        select: Select,
+    ) -> Result<(Vec<Message<Payload>>, Option<Duration>)> {
+        let or_wait = |take| {
+            format!(
+                "select taken.*, case when taken.id is null \
+                   then extract(epoch from pgaq.throttled_for($1, $3))::float8 end \
+                 from (select) one left join ({take}) taken on true"
+            )
+        };
+        let rows = self.take_rows(db, how, select, or_wait).await?;
+        if rows[0].get::<Option<i64>>(0, &Type::INT8)?.is_some() {
+            return Ok((self.messages(&rows)?, None));
+        }
+        let last_column = Message::COLUMNS.split(',').count() + usize::from(self.screens);
+        Ok((Vec::new(), read_wait(&rows[0], last_column)?))
+    }
+
+    fn messages(&self, rows: &[Row]) -> Result<Vec<Message<Payload>>> {
+        (rows.iter().map(|row| Message::from_row(row, self.screens))).collect()
+    }
+
+    /// `complete` makes the statement from the query that takes.
+    async fn take_rows(
+        &self,
+        db: impl Executor,
+        how: Take,
+        select: Select,
+        complete: impl FnOnce(String) -> String,
+    ) -> Result<Vec<Row>> {
         let (function, duration, after) = match how {
             Take::Dequeue => ("dequeue", None, None),
             Take::Hold => ("hold", None, None),
@@ -152,7 +208,6 @@ impl<T> Queue<T> {
             (&after as _, Type::INT8),
             (&after_priority as _, Type::INT4),
         ];
-        let rows = self.call(db, &sql, &params).await?;
-        (rows.iter().map(|row| Message::from_row(row, self.screens))).collect()
+        self.call(db, &complete(sql), &params).await
     }
 }

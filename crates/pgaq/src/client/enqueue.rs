@@ -1,21 +1,30 @@
+use std::collections::HashMap;
+
 use postgres_types::Type;
 
-use super::{Encode, Executor, NewMessage, Payload, Queue, interval};
+use super::{Encode, Executor, NewMessage, Param, Payload, Queue, interval};
+use crate::telemetry::Operation;
 use crate::{Error, ErrorKind, Result};
+
+/// Passes on the columns that `jsonb_populate_record` reads from a message's properties.
+const PROPERTIES: &str = "priority => priority, delay => delay, expiration => expiration, \
+    correlation => correlation, headers => headers, recipients => recipients, key => key, \
+    dedup_key => dedup_key, depends_on => depends_on";
+
+/// The same for the properties that `pgaq.new_message` lacks, and then their types.
+const JOB_OPTIONS: &str = "tenant => tenant, run_at => run_at, max_attempts => max_attempts, \
+    unique_key => unique_key, on_conflict => coalesce(on_conflict, 'skip'), \
+    run_after => coalesce(run_after, 'processed')";
+const JOB_OPTION_TYPES: &str = "tenant text, run_at timestamptz, max_attempts int, \
+    unique_key text, on_conflict text, run_after text";
+
+const NO_PROPERTIES: &str = "{}";
 
 impl<T: Encode> Queue<T> {
     /// Adds a message, and gives its id. It exists only if the transaction commits.
     pub async fn enqueue(&self, db: impl Executor, payload: &T) -> Result<i64> {
-        let encoded = self.encode(payload)?;
-        let (function, payload) = encoded.argument();
-        let sql = format!("select pgaq.{function}($1, {payload}, wait => $4::interval)");
-        let wait = interval(self.room_wait);
-        let params = [
-            (&encoded.json as _, Type::TEXT),
-            (&encoded.bytes as _, Type::BYTEA),
-            (&wait as _, Type::TEXT),
-        ];
-        self.call(db, &sql, &params).await?[0].get(0, &Type::INT8)
+        let id = self.enqueue_with(db, NewMessage::new(payload)).await?;
+        Ok(id.expect("a message without properties is no duplicate"))
     }
 
     /// Adds a message with properties. Gives its id, or `None` for a duplicate.
@@ -25,22 +34,34 @@ impl<T: Encode> Queue<T> {
         message: NewMessage<'_, T>,
     ) -> Result<Option<i64>> {
         let encoded = self.encode(message.payload)?;
+        let sending = Operation::send(&self.name);
+        let has_job_options = message.has_job_options;
+        let properties = self.properties(message, &sending.headers())?;
+
+        // The statement is parsed at each call, so it names only what the message may have.
         let (function, payload) = encoded.argument();
-        let sql = format!(
-            "select pgaq.{function}($1, {payload}, wait => $4::interval, priority => priority, \
-               delay => delay, expiration => expiration, correlation => correlation, \
-               headers => headers, recipients => recipients, key => key, dedup_key => dedup_key, \
-               depends_on => depends_on) \
-             from jsonb_populate_record(null::pgaq.new_message, $5::jsonb)"
-        );
-        let (wait, properties) = (interval(self.room_wait), self.properties(&message)?);
+        let call = format!("select pgaq.{function}($1, {payload}, wait => $4::interval");
+        let record = "jsonb_populate_record(null::pgaq.new_message, $5::jsonb)";
+        let sql = if has_job_options {
+            format!(
+                "{call}, {PROPERTIES}, {JOB_OPTIONS}) \
+                 from {record}, jsonb_to_record($5::jsonb) options ({JOB_OPTION_TYPES})"
+            )
+        } else if properties != NO_PROPERTIES {
+            format!("{call}, {PROPERTIES}) from {record}")
+        } else {
+            format!("{call})")
+        };
+        let wait = interval(self.room_wait);
         let params = [
             (&encoded.json as _, Type::TEXT),
             (&encoded.bytes as _, Type::BYTEA),
             (&wait as _, Type::TEXT),
             (&properties as _, Type::TEXT),
         ];
-        self.call(db, &sql, &params).await?[0].get(0, &Type::INT8)
+        let id = self.send(db, &sql, &params, &sending).await?[0];
+        id.inspect(|&id| sending.set_id(id));
+        Ok(id)
     }
 
     /// Adds up to 10,000 messages in one statement, and gives their ids in order.
@@ -91,14 +112,23 @@ impl<T: Encode> Queue<T> {
         source: Option<(&str, i64)>,
     ) -> Result<Vec<Option<i64>>> {
         let plain = batch.json.iter().all(Option::is_some)
-            && batch.properties.iter().all(|text| text == "{}");
+            && batch.properties.iter().all(|text| text == NO_PROPERTIES);
+        let rows =
+            "unnest($2::jsonb[], $3, $4::jsonb[]) with ordinality m (payload, bytes, properties)";
         let (function, messages) = if plain {
-            ("enqueue_batch", "$2::jsonb[]")
+            ("enqueue_batch", "$2::jsonb[]".to_owned())
+        } else if batch.has_job_options {
+            let messages = format!(
+                "array(select pgaq.make_message(m.payload, m.bytes, {PROPERTIES}, {JOB_OPTIONS}) \
+                 from {rows}, jsonb_populate_record(null::pgaq.new_message, properties), \
+                 jsonb_to_record(properties) options ({JOB_OPTION_TYPES}) order by ordinality)"
+            );
+            ("enqueue_messages", messages)
         } else {
+            let message = "jsonb_populate_record(pgaq.make_message(payload, bytes), properties)";
             (
                 "enqueue_messages",
-                "array(select jsonb_populate_record(pgaq.make_message(payload, bytes), properties) \
-                   from unnest($2::jsonb[], $3, $4::jsonb[]) m (payload, bytes, properties))",
+                format!("array(select {message} from {rows})"),
             )
         };
         let sql = format!(
@@ -113,7 +143,19 @@ impl<T: Encode> Queue<T> {
             (&source_seq as _, Type::INT8),
             (&wait as _, Type::TEXT),
         ];
-        let rows = self.call(db, &sql, &params).await?;
+        batch.sending.set_count(batch.json.len());
+        self.send(db, &sql, &params, &batch.sending).await
+    }
+
+    async fn send(
+        &self,
+        db: impl Executor,
+        sql: &str,
+        params: &[Param<'_>],
+        sending: &Operation,
+    ) -> Result<Vec<Option<i64>>> {
+        let rows = (self.call(db, sql, params).await)
+            .inspect_err(|error| sending.fail(error.sqlstate(), &error.to_string()))?;
         rows.iter().map(|row| row.get(0, &Type::INT8)).collect()
     }
 
@@ -121,12 +163,20 @@ impl<T: Encode> Queue<T> {
     where
         T: 'a,
     {
-        let mut batch = Batch::default();
+        let mut batch = Batch {
+            json: Vec::new(),
+            bytes: Vec::new(),
+            properties: Vec::new(),
+            has_job_options: false,
+            sending: Operation::send(&self.name),
+        };
+        let trace = batch.sending.headers();
         for message in messages {
             let Encoded { json, bytes } = self.encode(message.payload)?;
             batch.json.push(json);
             batch.bytes.push(bytes);
-            batch.properties.push(self.properties(&message)?);
+            batch.has_job_options |= message.has_job_options;
+            batch.properties.push(self.properties(message, &trace)?);
         }
         Ok(batch)
     }
@@ -142,16 +192,28 @@ impl<T: Encode> Queue<T> {
         Ok(Encoded { json, bytes })
     }
 
-    fn properties(&self, message: &NewMessage<T>) -> Result<String> {
+    /// A trace context that the caller has set wins over the current one.
+    fn properties(
+        &self,
+        mut message: NewMessage<T>,
+        trace: &HashMap<String, String>,
+    ) -> Result<String> {
+        if message.properties["headers"]["traceparent"].is_null() {
+            for (name, value) in trace {
+                message = message.header(name, value.as_str());
+            }
+        }
         let json = message.properties.to_string();
         if has_nul(&json) {
             return Err(self.refuse_nul(ErrorKind::InvalidArgument, "a header or a property"));
         }
         Ok(json)
     }
+}
 
+impl<T> Queue<T> {
     /// The server would only say "unsupported Unicode escape sequence".
-    fn refuse_nul(&self, kind: ErrorKind, part: &str) -> Error {
+    pub(super) fn refuse_nul(&self, kind: ErrorKind, part: &str) -> Error {
         let name = &self.name;
         let text =
             format!(r#"queue "{name}": {part} has a NUL character, which jsonb cannot hold"#);
@@ -175,13 +237,14 @@ impl Encoded {
     }
 }
 
-#[derive(Default)]
 struct Batch {
     json: Vec<Option<String>>,
     bytes: Vec<Option<Vec<u8>>>,
     properties: Vec<String>,
+    has_job_options: bool,
+    sending: Operation,
 }
 
-fn has_nul(json: &str) -> bool {
+pub(super) fn has_nul(json: &str) -> bool {
     json.contains(r"\u0000") && json.replace(r"\\", "").contains(r"\u0000")
 }

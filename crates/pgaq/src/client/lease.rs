@@ -84,7 +84,7 @@ impl<T> Queue<T> {
         .await
     }
 
-    async fn redeem(
+    pub(super) async fn redeem(
         &self,
         db: impl Executor,
         sql: &str,

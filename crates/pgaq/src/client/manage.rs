@@ -3,7 +3,7 @@
 use postgres_types::Type;
 
 use super::arguments::Arguments;
-use super::{Executor, NewQueue, Queue, QueueChanges, Subscription};
+use super::{Capture, Executor, NewQueue, Queue, QueueChanges, Subscription};
 use crate::Result;
 
 /// Which use of a queue to start or stop.
@@ -112,7 +112,11 @@ impl<T> Queue<T> {
         name: &str,
         subscription: Subscription,
     ) -> Result<()> {
-        let arguments = subscription.0.without("if_not_exists").with("name", name);
+        let arguments = subscription
+            .0
+            .without("if_not_exists")
+            .without("since")
+            .with("name", name);
         self.call_named(db, "alter_subscriber", arguments)
             .await
             .map(drop)
@@ -124,6 +128,26 @@ impl<T> Queue<T> {
         self.call_named(db, "unsubscribe", arguments)
             .await
             .map(drop)
+    }
+
+    /// Has each change to a table enqueue a message, in the transaction that makes it. `table` is
+    /// written as in SQL, with quotes where it needs them.
+    pub async fn capture_table(
+        &self,
+        db: impl Executor,
+        table: &str,
+        capture: Capture,
+    ) -> Result<()> {
+        let arguments = capture.0.with("source", table);
+        self.call_named(db, "capture_table", arguments)
+            .await
+            .map(drop)
+    }
+
+    /// Ends a [capture](Self::capture_table). False if there was none.
+    pub async fn uncapture_table(&self, db: impl Executor, table: &str) -> Result<bool> {
+        let arguments = Arguments::new().with("source", table);
+        self.call_named(db, "uncapture_table", arguments).await?[0].get(0, &Type::BOOL)
     }
 
     /// Gives a role a right on the queue.

@@ -41,6 +41,11 @@ pub struct Message<T> {
 }
 
 impl<T> Message<T> {
+    /// The name of the handler that it is meant for, on a queue with several.
+    pub fn task(&self) -> Option<&str> {
+        self.headers.get("task")?.as_str()
+    }
+
     /// The producer's W3C trace context.
     pub fn traceparent(&self) -> Option<&str> {
         self.headers.get("traceparent")?.as_str()

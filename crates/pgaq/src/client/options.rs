@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::arguments::Arguments;
 
 macro_rules! options {
@@ -53,6 +55,9 @@ options! {
     RingChanges;
     /// What a subscriber gets. By default that is every message, as it was enqueued.
     Subscription;
+    /// Which changes [`Queue::capture_table`](super::Queue::capture_table) enqueues. By default,
+    /// all.
+    Capture;
     /// Which dead letters [`Queue::redrive`](super::Queue::redrive) sends back. By default, all.
     Redrive;
 }
@@ -102,6 +107,20 @@ setters! {
         discard_unrouted: bool,
         /// How long a de-duplication key counts.
         dedup_window: Duration,
+        /// The most deliveries that each consumer gets in any `rate_period`, across all workers.
+        rate_limit: i32,
+        /// The period of `rate_limit`; a second by default.
+        rate_period: Duration,
+        /// The most messages that each consumer may be working on at once, across all workers.
+        max_running: i32,
+        /// The same, for the messages of one [`tenant`](super::NewMessage::tenant).
+        max_running_per_tenant: i32,
+        /// If true, tenants take turns within a priority.
+        fair: bool,
+        /// The largest share of a retry's wait that is cut off at random, from 0 to 1.
+        retry_jitter: f64,
+        /// How long a [`Job`](super::Job) is remembered after its end, with its attempts and result.
+        history: Duration,
     }
 }
 
@@ -151,6 +170,19 @@ setters! {
         /// An SQL expression for the payload that the subscriber gets. Never build it from untrusted
         /// text.
         transformation: &str,
+        /// A new subscriber also gets the retained messages that were enqueued from this time on.
+        since: Timestamp,
+    }
+}
+
+setters! {
+    [Capture] {
+        /// Only these of `insert`, `update`, `delete` and `truncate`.
+        operations: &[&str],
+        /// Only these columns.
+        columns: &[&str],
+        /// The column whose value is each message's key, so that a row's changes are handled in order.
+        key_column: &str,
     }
 }
 

@@ -48,7 +48,7 @@ impl Pool {
             }
         }
         let mut connection = self.connect(None).await?;
-        connection.adapt().await?;
+        connection.adapt(self.isolation).await?;
         Ok(connection)
     }
 
@@ -84,6 +84,7 @@ impl Pool {
             client: Arc::new(client),
             lost,
             is_strict: false,
+            is_serializable: false,
             ended: events.ended,
             begin: self.isolation.map_or("begin", Isolation::begin).to_owned(),
             backend: AtomicI32::new(0),
@@ -100,6 +101,8 @@ pub(super) struct Connection {
     pub response_timeout: Duration,
     /// The statements that start a handler's transaction.
     pub begin: String,
+    /// Whether that transaction is SERIALIZABLE.
+    pub is_serializable: bool,
     /// A statement outside a transaction would not run at READ COMMITTED.
     is_strict: bool,
     ended: Arc<OnceLock<tokio_postgres::Error>>,
@@ -110,7 +113,7 @@ pub(super) struct Connection {
 
 impl Connection {
     /// Learns what the server allows, and which isolation level it uses by default.
-    async fn adapt(&mut self) -> Result<()> {
+    async fn adapt(&mut self, chosen: Option<Isolation>) -> Result<()> {
         let level = "select current_setting('default_transaction_isolation')";
         let trial = format!("begin; {WATCH_CLIENT}");
         let (level, tried, ended) = tokio::join!(
@@ -119,7 +122,10 @@ impl Connection {
             self.execute(&trial),
             self.execute("rollback"),
         );
-        self.is_strict = level?[0].get::<&str>(0, &Type::TEXT)? != "read committed";
+        let level: String = level?[0].get(0, &Type::TEXT)?;
+        self.is_strict = level != "read committed";
+        self.is_serializable =
+            chosen.map_or(level == "serializable", |it| it == Isolation::Serializable);
         match tried {
             Ok(()) => self.begin += &format!("; {WATCH_CLIENT}"),
             // Servers on Windows, and 14 on any system but Linux, refuse the setting.

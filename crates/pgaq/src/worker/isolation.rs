@@ -5,8 +5,8 @@ pub enum Isolation {
     ReadCommitted,
     /// A dequeue may have to be repeated, which the worker does at no cost to any message.
     RepeatableRead,
-    /// Handlers that run at once can conflict over the queue itself, whatever they do. Each such
-    /// conflict is a failed attempt.
+    /// Handlers that run at once and use their transactions can conflict over the queue itself.
+    /// Each such conflict is a failed attempt.
     Serializable,
 }
 

@@ -10,12 +10,13 @@ use tokio::time::{Instant, sleep_until};
 
 use super::LARGEST_CALL;
 use super::connection::Connection;
-use super::leased::{Claim, Outcome, Unit};
+use super::lease::{self, Claim};
+use super::leased::{Outcome, Unit};
 use super::pace::Pace;
 use super::progress::Turn;
 use super::source::{Source, units};
 use crate::client::Take;
-use crate::{ErrorKind, Result, Select};
+use crate::{Error, ErrorKind, Nack, Result};
 
 pub(super) struct Keeper<'a> {
     source: &'a Arc<Source>,
@@ -98,7 +99,7 @@ impl<'a> Keeper<'a> {
         if renew {
             self.renew(&connection).await?;
         }
-        let leased = match look && self.room() > 0 {
+        let leased = match look && self.room() > 0 && self.source.throttle.end().is_none() {
             true => self.lease(&connection).await,
             false => Ok(()),
         };
@@ -111,13 +112,13 @@ impl<'a> Keeper<'a> {
     async fn lease(&mut self, connection: &Connection) -> Result<()> {
         let (source, duration) = (self.source, self.duration());
         let (turn, asked_at) = (source.shared.progress.begin(), Instant::now());
-        let select = Select::first(self.room().min(LARGEST_CALL));
-        let messages = (source
-            .queue
-            .take(connection.alone(), Take::Lease(duration), select))
-        .await?;
+        let (how, count) = (Take::Lease(duration), self.room().min(LARGEST_CALL));
+        let messages = source.take(connection.alone(), how, count).await?;
         if messages.is_empty() {
             turn.found_empty(source.index);
+            if self.pace.wants_outlook() {
+                self.pace.ask_outlook(connection).await?;
+            }
             return Ok(());
         }
         if self.held.is_empty() {
@@ -125,13 +126,7 @@ impl<'a> Keeper<'a> {
         }
         let turn = Arc::new(turn);
         for unit in units(messages) {
-            let claim = |message| Claim {
-                source: source.clone(),
-                message,
-                lost: Default::default(),
-                handed_over: false.into(),
-                acked: false.into(),
-            };
+            let claim = |message| Claim::new(source.clone(), message);
             let unit: Unit = unit.into_iter().map(claim).map(Arc::new).collect();
             for claim in &unit {
                 let held = Held {
@@ -161,13 +156,15 @@ impl<'a> Keeper<'a> {
                 .await?,
             );
         }
+        let mut refused = Vec::new();
         for (receipt, held) in &mut self.held {
             if valid.contains(receipt) {
                 held.until = asked_at + duration;
             } else if is_kept(&held.claim) {
-                held.claim.lost.cancel();
+                refused.push(&*held.claim);
             }
         }
+        lease::stop_handlers(self.source, connection, &refused).await;
         self.renewal = asked_at + duration / 3;
         Ok(())
     }
@@ -175,24 +172,27 @@ impl<'a> Keeper<'a> {
     /// Acks and nacks for the handlers that have ended. What fails is left for the next try.
     async fn settle(&mut self, connection: &Connection) -> Result<()> {
         self.unsettled.sort_by_key(|(_, outcome)| outcome.is_err());
+        let mut at_once = LARGEST_CALL;
         while let Some((_, outcome)) = self.unsettled.first() {
-            let alike = (self.unsettled.iter().take(LARGEST_CALL))
-                .take_while(|(_, other)| other == outcome);
-            let receipts = Vec::from_iter(alike.map(|(claim, _)| claim.receipt()));
-            let valid = match outcome {
-                Ok(()) => {
-                    self.source
-                        .queue
-                        .ack_batch(connection.alone(), &receipts)
-                        .await?
+            let alike =
+                (self.unsettled.iter().take(at_once)).take_while(|(_, other)| other == outcome);
+            let claims = Vec::from_iter(alike.map(|(claim, _)| &**claim));
+            let valid = match enter(self.source, connection, &claims, outcome).await {
+                Ok(valid) => HashSet::<String>::from_iter(valid),
+                // A result that cannot be stored fails its own job, and no other.
+                Err(error) if outcome.is_ok() && refuses_a_value(&error) => {
+                    if claims.len() == 1 {
+                        self.unsettled[0].1 = Err(error.into());
+                    }
+                    at_once = 1;
+                    continue;
                 }
-                Err(nack) => {
-                    self.source
-                        .give_back(connection.alone(), &receipts, nack)
-                        .await?
-                }
+                Err(error) => return Err(error),
             };
-            let (valid, count) = (HashSet::<String>::from_iter(valid), receipts.len());
+            let is_refused = |claim: &&Claim| is_kept(claim) && !valid.contains(claim.receipt());
+            let refused = Vec::from_iter(claims.iter().copied().filter(is_refused));
+            lease::stop_handlers(self.source, connection, &refused).await;
+            let count = claims.len();
             for (claim, outcome) in Vec::from_iter(self.unsettled.drain(..count)) {
                 self.release(&(claim.clone(), outcome), valid.contains(claim.receipt()));
             }
@@ -217,6 +217,10 @@ impl<'a> Keeper<'a> {
     fn release(&mut self, (claim, outcome): &Outcome, settled: bool) {
         let (source, message) = (self.source, &claim.message);
         match outcome.as_ref().map_err(|nack| nack.error()) {
+            _ if claim.cancelled.is_cancelled() => {
+                tracing::info!(queue = source.queue.name(), id = message.id, "cancelled");
+                source.shared.progress.count_cancelled();
+            }
             Ok(()) if settled || claim.acked.load(SeqCst) => source.shared.progress.count(1, 0),
             Ok(()) => source.failed(message, "the lease ran out before the ack"),
             Err(Some(error)) => source.failed(message, error),
@@ -239,7 +243,30 @@ impl<'a> Keeper<'a> {
     }
 }
 
+/// Gives messages one outcome, and gives the receipts that were still valid.
+async fn enter(
+    source: &Source,
+    connection: &Connection,
+    claims: &[&Claim],
+    outcome: &Result<(), Nack>,
+) -> Result<Vec<String>> {
+    let receipts = Vec::from_iter(claims.iter().map(|claim| claim.receipt()));
+    if let Err(nack) = outcome {
+        return source.give_back(connection.alone(), &receipts, nack).await;
+    }
+    let results = Vec::from_iter(claims.iter().map(|claim| claim.result()));
+    (source.queue)
+        .ack_results(connection.alone(), &receipts, &results)
+        .await
+}
+
+/// Past one of pgaq's limits (AQ007), not fit for the database (22), or past one of its own (54).
+fn refuses_a_value(error: &Error) -> bool {
+    let is_such = |code: &str| code == "AQ007" || code.starts_with("22") || code.starts_with("54");
+    error.sqlstate().is_some_and(is_such)
+}
+
 /// Whether the lease is the keeper's to renew.
 fn is_kept(claim: &Claim) -> bool {
-    !claim.handed_over.load(SeqCst) && !claim.lost.is_cancelled()
+    !claim.handed_over.load(SeqCst) && !claim.lost.is_cancelled() && !claim.cancelled.is_cancelled()
 }

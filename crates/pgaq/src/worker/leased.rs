@@ -2,52 +2,21 @@
 //! and settles for them all, in batches.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
+use super::handler;
 use super::keeper::Keeper;
+use super::lease::{Claim, Lease};
 use super::source::Source;
-use super::{Raw, handler};
-use crate::client::{Decode, Executor};
+use crate::client::Decode;
 use crate::{Message, Nack, Result};
 
-/// A handler's hold on its message. Most handlers ignore it: the worker acks when they return.
-pub struct Lease(Arc<Claim>);
-
-impl Lease {
-    /// Finishes the message in a transaction of your own, so that what you write there happens
-    /// exactly once. On `false` the message is no longer yours: roll back.
-    ///
-    /// Renewal ends here, so commit soon, and return an error if you do not.
-    pub async fn ack(self, db: impl Executor) -> Result<bool> {
-        let claim = &self.0;
-        claim.handed_over.store(true, SeqCst);
-        let valid = claim.source.queue.ack(db, claim.receipt()).await?;
-        claim.acked.store(valid, SeqCst);
-        Ok(valid)
-    }
-}
-
-/// A leased message, as its handler and the keeper share it.
-pub(super) struct Claim {
-    pub source: Arc<Source>,
-    pub message: Raw,
-    /// The lease has run out, or was refused renewal.
-    pub lost: CancellationToken,
-    /// The handler has called [`Lease::ack`], so its transaction may have the row locked.
-    pub handed_over: AtomicBool,
-    pub acked: AtomicBool,
-}
-
-impl Claim {
-    pub fn receipt(&self) -> &str {
-        self.message.receipt.as_deref().unwrap_or_default()
-    }
-}
+/// How long a handler that asks about cancellation may go on after one.
+const TIME_TO_WIND_UP: Duration = Duration::from_secs(5);
 
 /// A group, or one message by itself.
 pub(super) type Unit = Vec<Arc<Claim>>;
@@ -107,6 +76,16 @@ async fn run<T: Decode, Fut: Future<Output = Result<(), Nack>>>(
     };
     let span = handler::span(&claim.source, &claim.message);
     let call = handler::call(&claim.source, span, call);
-    (claim.lost.run_until_cancelled(call).await)
-        .unwrap_or_else(|| Err("the lease ran out before the handler finished".into()))
+    let cancelled = async {
+        claim.cancelled.cancelled().await;
+        if claim.heeds_cancellation.load(SeqCst) {
+            tokio::time::sleep(TIME_TO_WIND_UP).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = claim.lost.cancelled() => Err("the lease ran out before the handler finished".into()),
+        () = cancelled => Err("the job was cancelled".into()),
+        outcome = call => outcome,
+    }
 }

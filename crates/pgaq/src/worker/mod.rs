@@ -30,6 +30,8 @@ mod drain;
 mod handler;
 mod isolation;
 mod keeper;
+mod late_start;
+mod lease;
 mod leased;
 mod listener;
 mod mode;
@@ -40,6 +42,7 @@ mod slots;
 mod source;
 #[cfg(feature = "sqlx")]
 mod sqlx;
+mod throttle;
 mod transaction;
 mod transactional;
 
@@ -51,7 +54,7 @@ use futures_util::future::BoxFuture;
 
 use self::batched::Batched;
 pub use self::isolation::Isolation;
-pub use self::leased::Lease;
+pub use self::lease::Lease;
 pub use self::progress::Summary;
 use self::source::Source;
 pub use self::transaction::Transaction;
@@ -158,7 +161,7 @@ impl Worker {
     }
 
     /// The longest pause between looks at an idle queue; 250 ms by default. It bounds the wait for
-    /// what no notification announces, such as a delay's end or a killed worker's message.
+    /// what nothing announces, such as a killed worker's message.
     pub fn poll_interval(mut self, interval: Duration) -> Self {
         self.settings.poll_interval = interval;
         self
@@ -172,8 +175,8 @@ impl Worker {
     }
 
     /// The isolation level of the handlers' transactions. By default it is the login's
-    /// `default_transaction_isolation`, which their statements may rely on. A handler that does
-    /// not should ask for [`Isolation::ReadCommitted`], as must one that reads a ring.
+    /// `default_transaction_isolation`, which their statements may rely on. A handler that reads a
+    /// ring must ask for [`Isolation::ReadCommitted`].
     pub fn isolation(mut self, level: Isolation) -> Self {
         self.settings.isolation = Some(level);
         self
@@ -234,7 +237,8 @@ impl Worker {
     }
 
     /// Handles each message under a lease, which the worker renews meanwhile. A handler whose
-    /// lease is lost is dropped. Rings give no leases.
+    /// lease is lost is dropped, and one whose job is [cancelled](Lease::cancelled) is stopped.
+    /// Rings give no leases.
     ///
     /// ```no_run
     /// # async fn send(_: &str) -> std::io::Result<()> { Ok(()) }

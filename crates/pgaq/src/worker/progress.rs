@@ -12,6 +12,8 @@ pub struct Summary {
     pub processed: u64,
     /// Failed attempts.
     pub failed: u64,
+    /// Leased jobs that were cancelled while this worker had them.
+    pub cancelled: u64,
     /// Messages left ready or waiting; an estimate past 100,000 a queue. `None` if the database
     /// did not say.
     pub unread: Option<u64>,
@@ -72,6 +74,10 @@ impl Progress {
         let summary = &mut self.state().summary;
         summary.processed += processed as u64;
         summary.failed += failed as u64;
+    }
+
+    pub fn count_cancelled(&self) {
+        self.state().summary.cancelled += 1;
     }
 
     pub fn summary(&self) -> Summary {

@@ -64,7 +64,7 @@ async fn next<C: Consumer>(
     busy: bool,
 ) -> Option<Found<C>> {
     let stop = &source.shared.stop;
-    if busy && !stop.is_cancelled() {
+    if busy && !stop.is_cancelled() && source.throttle.end().is_none() {
         match look(source, consumer).await {
             Ok(None) => {}
             Ok(found) => {
@@ -82,7 +82,7 @@ async fn next<C: Consumer>(
     let mut pace = Pace::new(source);
     loop {
         if !std::mem::take(&mut due) {
-            stop.run_until_cancelled(pace.wait()).await?;
+            stop.run_until_cancelled(rest(source, &mut pace)).await?;
         }
         if stop.is_cancelled() {
             return None;
@@ -99,6 +99,22 @@ async fn next<C: Consumer>(
             }
         }
     }
+}
+
+/// Returns when the next look is due.
+async fn rest(source: &Source, pace: &mut Pace<'_>) {
+    let ask = async {
+        if pace.wants_outlook() {
+            let connection = source.shared.pool.get().await?;
+            pace.ask_outlook(&connection).await?;
+            source.shared.pool.put(connection);
+        }
+        Ok(())
+    };
+    if let Err(error) = ask.await {
+        source.report(error);
+    }
+    pace.wait().await;
 }
 
 async fn look<C: Consumer>(source: &Source, consumer: &C) -> Result<Option<Found<C>>> {

@@ -1,14 +1,16 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use postgres_types::Type;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 use super::Raw;
 use super::connection::Connection;
 use super::run::Shared;
-use crate::client::Executor;
+use super::throttle::Throttle;
+use crate::client::{Executor, Take};
 use crate::error::timeout_setting;
-use crate::{Error, ErrorKind, Nack, Payload, Queue, Result};
+use crate::{Error, ErrorKind, Nack, Payload, Queue, Result, Select};
 
 /// The timeouts through which the server enforces a queue's `hold_limit`.
 const HOLD_LIMIT_SETS: [&str; 3] = [
@@ -28,11 +30,19 @@ pub(super) struct Source {
     is_exception_queue: bool,
     pub max_attempts: i32,
     has_hold_limit: bool,
+    is_serializable: bool,
+    /// Whether the handler has been seen to use a transaction that [starts late](super::late_start).
+    pub uses_transaction: AtomicBool,
+    /// False for the schema of release 0.1.0, which has no flow control and no history.
+    pub knows_jobs: bool,
     /// The statements that start a handler's transaction on a connection that is not the worker's.
     #[cfg(feature = "sqlx")]
     pub begin: String,
+    pub throttle: Throttle,
     /// Rung when there may be a message.
     pub bell: Notify,
+    /// Handlers report their progress one at a time, so that all of them need one connection.
+    pub reporting: Mutex<()>,
 }
 
 impl Source {
@@ -44,7 +54,8 @@ impl Source {
     ) -> Result<Arc<Self>> {
         // pgaq.channel is what refuses an unknown queue, for which the view just has no row.
         let sql = "select channel, q.kind, q.max_attempts, q.dequeue_enabled, q.hold_limit is not null, \
-                   getdatabaseencoding() <> 'UTF8' and to_regproc('pgaq_gate.screen_message') is not null \
+                   getdatabaseencoding() <> 'UTF8' and to_regproc('pgaq_gate.screen_message') is not null, \
+                   to_regproc('pgaq.time_until_next') is not null \
                    from pgaq.channel($1) channel left join pgaq.queues q on q.name = $1";
         let row = &queue.call(connection.alone(), sql, &[]).await?[0];
         if !row.get::<bool>(3, &Type::BOOL)? {
@@ -64,10 +75,35 @@ impl Source {
             is_exception_queue: kind == "exception",
             max_attempts: row.get(2, &Type::INT4)?,
             has_hold_limit: row.get(4, &Type::BOOL)?,
+            is_serializable: connection.is_serializable,
+            uses_transaction: false.into(),
+            knows_jobs: row.get(6, &Type::BOOL)?,
             #[cfg(feature = "sqlx")]
             begin: connection.begin.clone(),
+            throttle: Throttle::default(),
             bell: Notify::new(),
+            reporting: Mutex::new(()),
         }))
+    }
+
+    /// Takes up to `count` messages. A queue that has been throttled is likely to be so again, and
+    /// is asked for how long in the same statement.
+    pub async fn take(&self, db: impl Executor, how: Take, count: usize) -> Result<Vec<Raw>> {
+        let select = Select::first(count);
+        if !self.throttle.has_ever_started() {
+            return self.queue.take(db, how, select).await;
+        }
+        let (messages, wait) = self.queue.take_unless_throttled(db, how, select).await?;
+        wait.inspect(|&wait| self.throttle.start(wait));
+        Ok(messages)
+    }
+
+    /// `usual`, or a lease while the handler's transaction is to [start late](super::late_start).
+    pub fn way_to_take(&self, usual: Take) -> Take {
+        match self.is_serializable && !self.is_ring && !self.uses_transaction.load(Relaxed) {
+            true => Take::Lease(self.shared.settings.lease_duration),
+            false => usual,
+        }
     }
 
     /// Logs an error that may pass, and stops the worker on any other.

@@ -8,12 +8,13 @@ use sqlx::pool::PoolConnection;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, Postgres, Transaction};
 
 use super::connection::in_time;
+use super::mode::Taken;
 use super::slots::{self, Consumer, lost_a_race};
 use super::source::Source;
 use super::transaction::blame_handler;
 use super::{BoxError, Raw, Worker, handler, mode};
 use crate::client::{Decode, Take};
-use crate::{Message, Nack, Queue, Result, Select};
+use crate::{Message, Nack, Queue, Result};
 
 /// A rollback that takes longer is waiting behind a statement that the handler left running.
 /// Closing the connection ends both.
@@ -79,10 +80,7 @@ where
             let connection = borrowed.connection();
             let begin = AssertSqlSafe(source.begin.as_str());
             connection.execute(begin).await?;
-            (source
-                .queue
-                .take(connection, Take::Dequeue, Select::first(1)))
-            .await
+            source.take(connection, Take::Dequeue, 1).await
         };
         let (end, outcome) = match in_time(limit, look).await {
             Ok(messages) if !messages.is_empty() => return Ok(Some((borrowed, messages))),
@@ -100,6 +98,7 @@ where
 
     async fn finish(&self, source: &Source, mut open: Borrowed, messages: Vec<Raw>) -> Result<()> {
         let limit = source.shared.settings.response_timeout;
+        let taken = Taken::new(&messages, Take::Dequeue);
         // sqlx's transaction borrows its connection, so `take` could not hand one over. This makes
         // one of the transaction that is open already.
         let adopt = open.connection().begin_with("select");
@@ -125,7 +124,7 @@ where
             false => drop(open),
         }
         match nack.or(left_open.then(|| "the handler left a nested transaction open".into())) {
-            Some(nack) => mode::abandon(source, &messages, nack.error().unwrap_or_default()).await,
+            Some(nack) => mode::abandon(source, &taken, nack.error().unwrap_or_default()).await,
             None => source.shared.progress.count(messages.len(), 0),
         }
         Ok(())

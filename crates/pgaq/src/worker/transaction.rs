@@ -1,14 +1,16 @@
+use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use serde::Serialize;
 use tokio_postgres::Client;
-use tracing::Span;
 
 use super::connection::Connection;
-use super::handler;
+use super::handler::{self, Spans};
+use super::late_start::LateStart;
 use super::source::Source;
 use crate::client::{Driver, InTransaction, Param, Row};
-use crate::{Error, ErrorKind, Nack, Result};
+use crate::{Error, ErrorKind, Message, Nack, Payload, Queue, Result};
 
 /// The transaction that holds a handler's messages. It dereferences to a tokio-postgres
 /// [`Client`], and [`Queue`](crate::Queue)'s methods take it.
@@ -16,19 +18,53 @@ use crate::{Error, ErrorKind, Nack, Result};
 /// The worker commits or rolls back. A handler that does so itself, or that keeps this after it
 /// returns, fails its attempt.
 #[derive(Debug)]
-pub struct Transaction(Arc<Client>);
+pub struct Transaction {
+    client: Arc<Client>,
+    queue: Queue<Payload>,
+    custody: Custody,
+}
+
+/// How a handler's transaction has its messages.
+#[derive(Clone, Debug)]
+pub(super) enum Custody {
+    Dequeued,
+    /// The worker acks them afterwards, with the results that the handler leaves here.
+    Held(Arc<Mutex<Results>>),
+    /// Its first use acks them.
+    Leased(Arc<LateStart>),
+}
+
+/// JSON, by receipt.
+pub(super) type Results = HashMap<String, String>;
+
+impl Transaction {
+    /// Stores the result of one of its messages, which the queue keeps for its
+    /// [`history`](crate::NewQueue::history). Call it once, as the handler's last step.
+    pub async fn set_result<T>(&self, message: &Message<T>, result: &impl Serialize) -> Result<()> {
+        let (Custody::Held(results), Some(receipt)) = (&self.custody, &message.receipt) else {
+            return self.queue.report_result(self, message.id, result).await;
+        };
+        // An ack under the handler's savepoint would hide from observers that the message is held.
+        let json = self.queue.checked_result(self, result).await?;
+        (results.lock().expect("no holder panics")).insert(receipt.clone(), json);
+        Ok(())
+    }
+}
 
 impl Deref for Transaction {
     type Target = Client;
 
     fn deref(&self) -> &Client {
-        &self.0
+        if let Custody::Leased(late_start) = &self.custody {
+            late_start.begin(&self.client);
+        }
+        &self.client
     }
 }
 
 impl Driver for &Transaction {
     async fn fetch(self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
-        (&*self.0).fetch(sql, params).await
+        <&Client>::fetch(self, sql, params).await
     }
 }
 
@@ -38,10 +74,15 @@ impl InTransaction for &Transaction {}
 pub(super) async fn lend<Fut: Future<Output = Result<(), Nack>>>(
     source: &Source,
     connection: &Connection,
-    span: Span,
+    custody: Custody,
+    span: Spans,
     handler: impl FnOnce(Transaction) -> Fut,
 ) -> Result<Result<(), Nack>> {
-    let transaction = Transaction(connection.client.clone());
+    let transaction = Transaction {
+        client: connection.client.clone(),
+        queue: source.queue.clone(),
+        custody,
+    };
     let call = handler::call(source, span, async { handler(transaction).await });
     // Without its connection, the message may be with another worker already.
     let fault = match connection.lost.run_until_cancelled(call).await {

@@ -1,9 +1,12 @@
 //! pgaq's own programs in a database whose transactions are SERIALIZABLE by default.
 
+use std::sync::Arc;
+
 use pgaq::daemon::Daemon;
 use pgaq::worker::Isolation;
-use pgaq::{CancellationToken, schema};
+use pgaq::{CancellationToken, Worker, schema};
 use pgaq_testkit::Db;
+use tokio::sync::Barrier;
 
 use crate::kit::{Kit, Running, drain, insert, ms, write};
 
@@ -72,22 +75,24 @@ async fn handlers_that_leave_the_database_alone_never_fail() {
     let kit = Kit::on(strict(Db::new()), setup).await;
     let worker = || kit.worker().concurrency(4).batch_size(3);
     let pause = || tokio::time::sleep(ms(2));
-    let singly = |level| {
-        worker()
-            .isolation(level)
-            .transactional(kit.queue(), move |_, _| async move {
-                pause().await;
-                Ok(())
-            })
+    let singly = |worker: Worker| {
+        worker.transactional(kit.queue(), move |_, _| async move {
+            pause().await;
+            Ok(())
+        })
     };
+    let singly_at = |level| singly(worker().isolation(level));
     let batched = || {
-        let worker = worker().isolation(Isolation::ReadCommitted);
-        worker.batched(kit.queue(), |_, _| async { Ok(()) })
+        worker().batched(kit.queue(), move |_, _| async move {
+            pause().await;
+            Ok(())
+        })
     };
     let leased = || worker().leased(kit.queue(), |_, _| async { Ok(()) });
     let pairs = [
-        [Isolation::ReadCommitted; 2].map(singly),
-        [Isolation::RepeatableRead; 2].map(singly),
+        [worker(), worker()].map(singly),
+        [Isolation::ReadCommitted; 2].map(singly_at),
+        [Isolation::RepeatableRead; 2].map(singly_at),
         [batched(), batched()],
         [leased(), leased()],
     ];
@@ -97,6 +102,87 @@ async fn handlers_that_leave_the_database_alone_never_fail() {
         let outcome = (one.processed + other.processed, one.failed + other.failed);
         assert_eq!(outcome, (60, 0), "round {round}: {:?}", kit.dead().await);
     }
+}
+
+#[tokio::test]
+async fn a_first_use_of_the_transaction_is_undone_with_its_attempt() {
+    let setup = "select pgaq.create_queue('q', max_attempts => 2)";
+    let kit = Kit::on(strict(Db::new()), setup).await;
+    kit.send([1, 2, 3]).await;
+    // The first job fails before any use, the second after one, and the third is dequeued.
+    let worker = kit
+        .worker()
+        .transactional(kit.queue(), |tx, message| async move {
+            if message.payload > 1 {
+                insert(&tx, &message).await?;
+            }
+            match (message.payload, message.attempt) {
+                (1, _) | (2, 1) => Err("no luck".into()),
+                _ => Ok(()),
+            }
+        });
+    drain(worker).await;
+    assert_eq!(
+        kit.rows("select n, attempt from results order by n").await,
+        ["(2,2)", "(3,1)"]
+    );
+    assert_eq!(
+        kit.dead().await,
+        [("1".to_owned(), 2, "no luck".to_owned())]
+    );
+}
+
+#[tokio::test]
+async fn a_batch_whose_transaction_starts_late_charges_only_the_culprit() {
+    let setup = "select pgaq.create_queue('q', max_attempts => 1, history => '1 day')";
+    let kit = Kit::on(strict(Db::new()), setup).await;
+    let ids = (kit.queue.enqueue_batch(&kit.client, &[1, 2, 3, 4, 5]).await).unwrap();
+    // Two fails before any use, and four after one.
+    let worker = kit.worker().batched(kit.queue(), |tx, batch| async move {
+        for message in &batch {
+            if message.payload == 2 {
+                return Err("two".into());
+            }
+            insert(&tx, message).await?;
+            tx.set_result(message, &message.payload).await?;
+            if message.payload == 4 {
+                return Err("four".into());
+            }
+        }
+        Ok(())
+    });
+    let summary = drain(worker).await;
+    assert_eq!((summary.processed, summary.failed), (3, 2));
+    assert_eq!(
+        kit.rows("select n, attempt from results order by n").await,
+        ["(1,1)", "(3,1)", "(5,1)"]
+    );
+    let dead = |n: &str, error: &str| (n.to_owned(), 1, error.to_owned());
+    assert_eq!(kit.dead().await, [dead("2", "two"), dead("4", "four")]);
+    let last = pgaq::Job::find(&kit.client, ids[4]).await.unwrap();
+    assert_eq!(last[0].result, Some(5.into()));
+}
+
+#[tokio::test]
+async fn a_first_use_cannot_write_once_the_message_is_lost() {
+    let kit = Kit::on(strict(Db::new()), "select pgaq.create_queue('q')").await;
+    kit.send([1]).await;
+    let turns = Arc::new(Barrier::new(2));
+    let handlers_turns = turns.clone();
+    let worker = Running::start(kit.worker().transactional(kit.queue(), move |tx, message| {
+        let turns = handlers_turns.clone();
+        async move {
+            turns.wait().await;
+            turns.wait().await;
+            write(tx, message).await
+        }
+    }));
+    turns.wait().await;
+    kit.queue.purge(&kit.client).await.unwrap();
+    turns.wait().await;
+    let summary = worker.stop().await;
+    assert_eq!((summary.processed, summary.failed), (0, 1));
+    assert!(kit.results().await.is_empty());
 }
 
 #[tokio::test]

@@ -5,7 +5,9 @@ mod drain;
 mod drivers;
 mod errors;
 mod examples;
+mod flow;
 mod isolation;
+mod jobs;
 mod kit;
 mod leased;
 mod manage;
@@ -15,5 +17,7 @@ mod queue;
 mod rings;
 #[cfg(feature = "sqlx")]
 mod sqlx_worker;
+#[cfg(feature = "opentelemetry")]
+mod telemetry;
 mod timeouts;
 mod transactional;
