@@ -1,6 +1,7 @@
 //! The `pgaq` binary, run as a user runs it.
 
 mod bad_input;
+mod conformance;
 mod convert;
 mod demo;
 mod events;
@@ -15,3 +16,4 @@ mod rights;
 mod send;
 mod storm;
 mod work;
+mod work_jobs;

@@ -8,7 +8,6 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
-use tokio_util::sync::CancellationToken;
 
 use super::warden::Warden;
 
@@ -41,10 +40,14 @@ impl<'a> Group<'a> {
         })
     }
 
-    /// Waits for the leader's status. If `cut_short` is cancelled first, it ends the whole group
+    /// Waits for the leader's status. If `cut_short` comes first, it ends the whole group
     /// and gives none.
-    pub async fn wait(&mut self, cut_short: &CancellationToken) -> io::Result<Option<ExitStatus>> {
-        let status = cut_short.run_until_cancelled(self.leader.wait()).await;
+    pub async fn wait(&mut self, cut_short: impl Future) -> io::Result<Option<ExitStatus>> {
+        let status = tokio::select! {
+            biased;
+            _ = cut_short => None,
+            status = self.leader.wait() => Some(status),
+        };
         if status.is_none() {
             // The leader counts as a member until it has been waited for.
             _ = tokio::join!(end(self.id), self.leader.wait());

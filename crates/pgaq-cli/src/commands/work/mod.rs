@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use pgaq::worker::{Isolation, Lease, Transaction};
+use pgaq::worker::{BoxError, Isolation, Lease, Transaction};
 use pgaq::{Message, Nack, Payload, Queue, Worker};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -28,8 +28,8 @@ use crate::shutdown;
     after_help = "COMMAND gets the payload on standard input, and PGAQ_QUEUE, PGAQ_MESSAGE_ID, PGAQ_ATTEMPT, PGAQ_PRIORITY,\n\
                   PGAQ_HEADERS, PGAQ_CORRELATION and PGAQ_KEY in its environment. A non-zero exit is a failed attempt.\n\
                   TRACEPARENT and TRACESTATE come from the headers of those names.\n\
-                  A command's effects happen at least once; those of --sql, exactly once. When the grace period ends, or\n\
-                  pgaq is killed, COMMAND's process group gets SIGTERM, and SIGKILL 3 seconds later."
+                  A command's effects happen at least once; those of --sql, exactly once. When the grace period ends,\n\
+                  a leased job is cancelled, or pgaq is killed, COMMAND's process group gets SIGTERM, and SIGKILL 3 seconds later."
 )]
 pub struct Args {
     /// The queue or ring
@@ -61,6 +61,9 @@ pub struct Args {
         requires = "lease"
     )]
     give_up_on: Vec<i32>,
+    /// Store each job's result in the queue's history: the JSON that COMMAND prints, or that --sql selects
+    #[arg(long)]
+    result: bool,
     /// Run this in the transaction that dequeues: $1 is the payload, $2 the id, $3 the attempt, $4 the headers
     #[arg(long, value_name = "STATEMENT", conflicts_with = "command")]
     sql: Option<String>,
@@ -89,7 +92,8 @@ impl Args {
 
         // Both handlers are checked before the first dequeue, or a typo would kill every message.
         let worker = if let Some(sql) = self.sql {
-            let statement = Arc::new(Statement::check(&mut client, &self.queue, sql).await?);
+            let statement =
+                Arc::new(Statement::check(&mut client, &self.queue, sql, self.result).await?);
             worker.transactional(queue, move |tx: Transaction, message: Message<Payload>| {
                 let statement = statement.clone();
                 async move { Ok(statement.run(&tx, &message).await?) }
@@ -99,6 +103,7 @@ impl Args {
                 self.queue,
                 self.command,
                 self.give_up_on,
+                self.result,
                 grace_over.clone(),
             )?;
             let program = Arc::new(program);
@@ -107,32 +112,13 @@ impl Args {
             // A command has no use for the transaction, so a stricter level could only fail it.
             let worker = worker.isolation(Isolation::ReadCommitted);
             match self.lease {
-                None => {
-                    worker.transactional(queue, move |_: Transaction, message: Message<Payload>| {
-                        let program = program.clone();
-                        async move {
-                            program
-                                .run(&message)
-                                .await
-                                .map_err(|failure| failure.text.into())
-                        }
-                    })
-                }
-                Some(lease) => worker.lease_duration(lease).leased(
-                    queue,
-                    move |_: Lease, message: Message<Payload>| {
-                        let program = program.clone();
-                        async move {
-                            program
-                                .run(&message)
-                                .await
-                                .map_err(|failure| match failure.is_final {
-                                    true => Nack::give_up(failure.text),
-                                    false => failure.text.into(),
-                                })
-                        }
-                    },
-                ),
+                None => worker.transactional(queue, move |tx, message| {
+                    in_transaction(program.clone(), tx, message)
+                }),
+                Some(duration) => (worker.lease_duration(duration))
+                    .leased(queue, move |lease, message| {
+                        under_lease(program.clone(), lease, message)
+                    }),
             }
         };
         drop(client);
@@ -140,14 +126,43 @@ impl Args {
         let stop = shutdown::on_signal()?;
         tokio::spawn(cancel_later(grace_over, stop.clone(), self.grace));
         let summary = shutdown::unless_signalled_again(&stop, worker.run(stop.clone())).await??;
-        let (processed, failed) = (summary.processed, summary.failed);
-        let words = format!(
+        let (processed, failed, cancelled) = (summary.processed, summary.failed, summary.cancelled);
+        let mut words = format!(
             "Processed {}; {} failed.",
             counted(processed, "message"),
             counted(failed, "attempt")
         );
-        cx.output
-            .outcome(words, json!({ "processed": processed, "failed": failed }))
+        let mut counts = json!({ "processed": processed, "failed": failed });
+        if cancelled > 0 {
+            words += &format!(" Stopped {}.", counted(cancelled, "cancelled job"));
+            counts["cancelled"] = cancelled.into();
+        }
+        cx.output.outcome(words, counts)
+    }
+}
+
+async fn in_transaction(
+    program: Arc<Program>,
+    tx: Transaction,
+    message: Message<Payload>,
+) -> Result<(), BoxError> {
+    let outcome = program.run(&message, std::future::pending::<()>()).await;
+    if let Some(result) = outcome.map_err(|failure| failure.text)? {
+        tx.set_result(&message, &result).await?;
+    }
+    Ok(())
+}
+
+async fn under_lease(
+    program: Arc<Program>,
+    lease: Lease,
+    message: Message<Payload>,
+) -> Result<(), Nack> {
+    match program.run(&message, lease.cancelled()).await {
+        Ok(Some(result)) => Ok(lease.set_result(&result)?),
+        Ok(None) => Ok(()),
+        Err(failure) if failure.is_final => Err(Nack::give_up(failure.text)),
+        Err(failure) => Err(failure.text.into()),
     }
 }
 

@@ -9,8 +9,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use pgaq::{Message, Payload};
 use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStderr, Command};
+use tokio::process::{ChildStderr, ChildStdout, Command};
 use tokio_util::sync::CancellationToken;
 
 use super::group::Group;
@@ -22,11 +23,15 @@ const TAIL_BYTES: usize = 2000;
 /// How long its standard error is read after it has ended: a child of its own may hold that open.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
+/// No queue stores a larger result, so no more than this is kept in memory.
+const RESULT_BYTES: u64 = 16 << 20;
+
 /// What is run for each message.
 pub struct Program {
     queue: String,
     command: Vec<OsString>,
     final_statuses: Vec<i32>,
+    gives_result: bool,
     grace_over: CancellationToken,
     warden: Warden,
 }
@@ -38,6 +43,24 @@ pub struct Failure {
     pub is_final: bool,
 }
 
+impl From<String> for Failure {
+    fn from(text: String) -> Self {
+        let is_final = false;
+        Self { text, is_final }
+    }
+}
+
+/// How a run ended.
+#[derive(Default)]
+struct Ending {
+    /// None if the program had to be ended.
+    status: Option<ExitStatus>,
+    /// Its standard output, if that is its result.
+    output: Vec<u8>,
+    /// The end of its standard error.
+    tail: Vec<u8>,
+}
+
 impl Program {
     /// Fails if the first word of `command` is no program. Once `grace_over` is cancelled, every
     /// run is ended, and fails.
@@ -45,6 +68,7 @@ impl Program {
         queue: String,
         command: Vec<OsString>,
         final_statuses: Vec<i32>,
+        gives_result: bool,
         grace_over: CancellationToken,
     ) -> Result<Self> {
         let name = command.first().context("name a command")?;
@@ -58,46 +82,65 @@ impl Program {
             queue,
             command,
             final_statuses,
+            gives_result,
             grace_over,
             warden: Warden::start().context("cannot start a second pgaq process")?,
         })
     }
 
-    /// Runs it once. Dropping the future kills it, with all that it started.
-    pub async fn run(&self, message: &Message<Payload>) -> Result<(), Failure> {
+    /// Runs it once, or until the job is `cancelled`, and gives its result. Dropping the future
+    /// kills it, with all that it started.
+    pub async fn run(
+        &self,
+        message: &Message<Payload>,
+        cancelled: impl Future,
+    ) -> Result<Option<Box<RawValue>>, Failure> {
         let name = Path::new(&self.command[0]).display();
-        match self.execute(message).await {
-            // It may answer SIGTERM with success and yet have left its work undone.
-            Ok((None, _)) => Err(Failure {
-                text: format!("the worker shut down before {name} finished"),
-                is_final: false,
-            }),
-            Ok((Some(status), _)) if status.success() => Ok(()),
-            Ok((Some(status), tail)) => Err(Failure {
-                text: format!(
-                    "{name} ended with {status}{}{tail}",
-                    if tail.is_empty() { "" } else { ": " }
-                ),
-                is_final: status
-                    .code()
-                    .is_some_and(|code| self.final_statuses.contains(&code)),
-            }),
-            Err(error) => Err(Failure {
-                text: format!("cannot run {name}: {error}"),
-                is_final: false,
-            }),
+        let ending = (self.execute(message, cancelled).await)
+            .map_err(|error| format!("cannot run {name}: {error}"))?;
+        // It may answer SIGTERM with success and yet have left its work undone.
+        let status = (ending.status)
+            .ok_or_else(|| format!("the worker shut down before {name} finished"))?;
+        if ending.output.len() as u64 > RESULT_BYTES {
+            return Err(
+                format!("{name} printed a result of more than {RESULT_BYTES} bytes").into(),
+            );
         }
+        if !status.success() {
+            let tail = String::from_utf8_lossy(&ending.tail)
+                .trim()
+                .replace('\0', "");
+            let colon = if tail.is_empty() { "" } else { ": " };
+            return Err(Failure {
+                text: format!("{name} ended with {status}{colon}{tail}"),
+                is_final: (status.code()).is_some_and(|code| self.final_statuses.contains(&code)),
+            });
+        }
+        if ending.output.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        let result = serde_json::from_slice(&ending.output);
+        Ok(Some(result.map_err(|error| {
+            format!("what {name} printed is not JSON: {error}")
+        })?))
     }
 
-    /// Gives its status, unless it had to be ended, and the end of its standard error.
     async fn execute(
         &self,
         message: &Message<Payload>,
-    ) -> io::Result<(Option<ExitStatus>, String)> {
+        cancelled: impl Future,
+    ) -> io::Result<Ending> {
         let mut group = Group::spawn(self.command_for(message), &self.warden)?;
         let mut stdin = group.leader.stdin.take().expect("it is piped");
         let stderr = group.leader.stderr.take().expect("it is piped");
-        let mut tail = Vec::new();
+        let stdout = group.leader.stdout.take();
+        let mut ending = Ending::default();
+        let cut_short = async {
+            tokio::select! {
+                () = self.grace_over.cancelled() => {}
+                _ = cancelled => {}
+            }
+        };
         let feed = async move {
             // A program need not read its input. JSON ends as a line does, for the shell's `read`.
             _ = stdin.write_all(message.payload.as_bytes()).await;
@@ -105,9 +148,13 @@ impl Program {
                 _ = stdin.write_all(b"\n").await;
             }
         };
-        let status = {
-            let mut talk = std::pin::pin!(async { tokio::join!(feed, relay(stderr, &mut tail)) });
-            let mut ended = std::pin::pin!(group.wait(&self.grace_over));
+        ending.status = {
+            let (output, tail) = (
+                collect(stdout, &mut ending.output),
+                relay(stderr, &mut ending.tail),
+            );
+            let mut talk = std::pin::pin!(async { tokio::join!(feed, output, tail) });
+            let mut ended = std::pin::pin!(group.wait(cut_short));
             tokio::select! {
                 _ = &mut talk => ended.await?,
                 status = &mut ended => {
@@ -116,10 +163,7 @@ impl Program {
                 }
             }
         };
-        Ok((
-            status,
-            String::from_utf8_lossy(&tail).trim().replace('\0', ""),
-        ))
+        Ok(ending)
     }
 
     fn command_for(&self, message: &Message<Payload>) -> Command {
@@ -144,7 +188,17 @@ impl Program {
             };
         }
         command.stdin(Stdio::piped()).stderr(Stdio::piped());
+        if self.gives_result {
+            command.stdout(Stdio::piped());
+        }
         command
+    }
+}
+
+/// Reads a program's result, up to one byte past the limit.
+async fn collect(stdout: Option<ChildStdout>, output: &mut Vec<u8>) {
+    if let Some(stdout) = stdout {
+        _ = stdout.take(RESULT_BYTES + 1).read_to_end(output).await;
     }
 }
 
