@@ -38,6 +38,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("console-deep", console::deep),
     ("console-wide", console::wide),
     ("steady", snapshot::steady),
+    ("rate-limit", workers::rate::run),
     ("workers", workers::run),
     ("python", workers::python::run),
 ];

@@ -7,6 +7,7 @@ mod ours;
 mod packages;
 mod process;
 pub mod python;
+pub mod rate;
 
 use std::cell::Cell;
 use std::process::Command;

@@ -26,7 +26,8 @@ struct Order {
 
 #[tokio::main]
 pub async fn serve(role: &str) -> Result<()> {
-    let worker = Worker::new(Config::from_url(&std::env::var("DATABASE_URL")?)?);
+    let config = Config::from_url(&std::env::var("DATABASE_URL")?)?;
+    let worker = Worker::new(config.clone());
     let queue = Queue::<Order>::new("q");
     let worker = match role {
         "batched" => worker
@@ -47,6 +48,15 @@ pub async fn serve(role: &str) -> Result<()> {
             println!("1");
             Ok(())
         }),
+        "single" => worker.transactional(queue, |_, _| async {
+            HANDLED.fetch_add(1, Relaxed);
+            Ok(())
+        }),
+        "single-lease" => worker.leased(queue, |_, _| async {
+            HANDLED.fetch_add(1, Relaxed);
+            Ok(())
+        }),
+        "take-jobs" => worker,
         "hang" => worker.transactional(queue, |tx, _| async move {
             println!("1");
             Ok(tx.batch_execute("select pg_sleep(3600)").await?)
@@ -68,6 +78,29 @@ pub async fn serve(role: &str) -> Result<()> {
             }
         }
     });
+    if role == "take-jobs" {
+        return take_jobs(&config).await;
+    }
     worker.run(CancellationToken::new()).await?;
     Ok(())
+}
+
+/// The loop of the clients in other languages, without their notifications.
+async fn take_jobs(config: &Config) -> Result<()> {
+    const POLL_SECONDS: f64 = 0.25;
+    let take = "select receipt, wait_seconds from pgaq.take_jobs('q', lease => '1 minute')";
+    let finish = "select pgaq.finish_jobs('q', \
+                  jsonb_build_array(jsonb_build_object('receipt', $1::text)))";
+    let client = config.connect().await?;
+    let (take, finish) = (client.prepare(take).await?, client.prepare(finish).await?);
+    loop {
+        let row = client.query_one(&take, &[]).await?;
+        if let Some(receipt) = row.get::<_, Option<&str>>(0) {
+            client.execute(&finish, &[&receipt]).await?;
+            HANDLED.fetch_add(1, Relaxed);
+        } else {
+            let wait = row.get::<_, Option<f64>>(1).unwrap_or(POLL_SECONDS);
+            tokio::time::sleep(Duration::from_secs_f64(wait)).await;
+        }
+    }
 }
