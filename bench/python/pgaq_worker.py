@@ -1,8 +1,9 @@
-"""The Python package's worker, which checks each payload against its task's annotations."""
+"""The Python package's worker, on uvloop like its peers. It checks each payload's types."""
 
 from dataclasses import dataclass
 
 import harness
+import uvloop
 
 import pgaq
 
@@ -50,4 +51,4 @@ else:
     options = {"concurrency": 4}
 
 harness.wait_for_go()
-app.run(**options)
+uvloop.run(app.run_async(**options))

@@ -9,8 +9,8 @@ from pgqueuer import PgQueuer, Queries
 from pgqueuer.db import AsyncpgDriver
 from pgqueuer.models import Job
 
-# It drains about twice as fast with this as with its default of 10, and slower again with 500.
-BATCH_SIZE = 100
+# Of 100, 500, 1,000 and 2,500, a job costs the least CPU with this. Its default is 10.
+BATCH_SIZE = 1000
 
 
 async def main() -> None:

@@ -140,12 +140,16 @@ impl Contender<'_> {
         })
     }
 
-    /// Enqueues a multiple of 5,000 jobs.
     fn fill(&self, jobs: u64) -> Result<()> {
         let mut client = self.db.client()?;
         for _ in 0..jobs / 5000 {
             client.execute(self.enqueue_many, &[&PAYLOAD])?;
         }
+        let mut rest = client.transaction()?;
+        for _ in 0..jobs % 5000 {
+            rest.execute(self.enqueue, &[&PAYLOAD])?;
+        }
+        rest.commit()?;
         self.db.settle()
     }
 

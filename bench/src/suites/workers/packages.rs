@@ -27,7 +27,7 @@ pub(super) fn ours(lab: &Lab, program: impl Fn() -> Command + 'static) -> Result
     })
 }
 
-/// Jobs a second, of so many processes in this role. `jobs` is a multiple of 5,000.
+/// Jobs a second, of so many processes in this role.
 pub(super) fn rate(contender: Contender, role: &str, processes: usize, jobs: u64) -> Result<f64> {
     Ok(contender.drain(role, processes, jobs)?.0)
 }

@@ -11,15 +11,16 @@ use crate::database::Database;
 use crate::lab::{Lab, output};
 use crate::report::{Report, Row};
 
-const JOBS: u64 = 50_000;
+const JOBS: u64 = 40_000;
 
 /// For the contenders that commit once for each job.
-const FEWER_JOBS: u64 = 5000;
+const FEWER_JOBS: u64 = 3000;
 
-const REQUIREMENTS: [&str; 3] = [
+const REQUIREMENTS: [&str; 4] = [
     "procrastinate==3.10.0",
     "pgqueuer[asyncpg]==1.6.0",
     "psycopg[binary]",
+    "uvloop",
 ];
 
 pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
