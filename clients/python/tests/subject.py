@@ -39,6 +39,7 @@ def act_out(scope, message, n, act, gate):
 
 
 if mode == "batched":
+
     class Probe(TypedDict):
         n: int
         act: str

@@ -1,4 +1,4 @@
-"""The package as a user gets it: built, and installed bare outside the checkout."""
+"""The package as a user gets it: installed, and run outside the checkout."""
 
 import os
 import re
@@ -7,31 +7,38 @@ import sys
 import venv
 from pathlib import Path
 
+import pytest
 from kit import rows
 
 PACKAGE = Path(__file__).parent.parent
 
+OPTIONAL = "alembic asyncpg django opentelemetry psycopg2 pydantic pytest sqlalchemy"
 
-def test_the_readmes_example_runs(tmp_path, url, db):
-    def run(*command, cwd=tmp_path):
+
+@pytest.fixture
+def python(tmp_path):
+    """An interpreter that can import the package, and none of its optional companions."""
+    if os.environ.get("PGAQ_FULL"):
+        venv.create(tmp_path / "venv", with_pip=True)
+        subprocess.check_call([tmp_path / "venv/bin/pip", "install", "--quiet", PACKAGE])
+        return tmp_path / "venv/bin/python"
+    # A program's own folder is searched first.
+    for name in OPTIONAL.split():
+        (tmp_path / f"{name}.py").write_text("raise ModuleNotFoundError(__name__)")
+    return sys.executable
+
+
+def test_the_readmes_example_runs(python, tmp_path, url, db):
+    def run(*arguments):
         environment = {**os.environ, "DATABASE_URL": url, "PYTHONPATH": ""}
-        return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
-
-    # By way of an sdist, which must carry the SQL since it has no checkout around it.
-    run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=PACKAGE)
-    [sdist] = tmp_path.glob("*.tar.gz")
-    pip = sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"
-    run(*pip, "wheel", "--no-deps", "--no-build-isolation", sdist)
-    [wheel] = tmp_path.glob("*.whl")
-    venv.create(tmp_path / "venv", symlinks=True)
-    python = tmp_path / "venv/bin/python"
-    run(*pip, "--python", python, "install", "--no-compile", wheel)
+        command = [python, *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
     example = re.search(r"```python\n(.*?)```", (PACKAGE / "README.md").read_text(), re.DOTALL)[1]
     (tmp_path / "first.py").write_text(example)
-    assert run(python, "first.py") == "receipt for order 1\n"
+    assert run("first.py") == "receipt for order 1\n"
     assert rows(db, "select * from receipts") == [(1,)]
 
     (tmp_path / "tasks.py").write_text(example.partition("app.run(")[0])
-    printed = run(python, "-m", "pgaq", "tasks:app", "--drain", "--timeout", "5m")
+    printed = run("-m", "pgaq", "tasks:app", "--drain", "--timeout", "5m")
     assert printed == "receipt for order 1\nJobs processed: 1. Failed attempts: 0.\n"

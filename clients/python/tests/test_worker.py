@@ -55,6 +55,16 @@ def test_leased_and_transactional_tasks_share_a_queue(app, db, queue, effects):
     assert effects() == [1]
     assert app.job(db, refused).reason == "given_up"
     assert app.job(db, leased).result == [["leased"]]
+    with pytest.raises(ValueError, match="cannot run at serializable"):
+        app.run(isolation="serializable")
+
+
+def test_a_start_behind_an_uncommitted_first_enqueue_says_so(app, queue, monkeypatch):
+    monkeypatch.setattr("pgaq._worker.run._START_LOCK_TIMEOUT", "50ms")
+    with app.connect() as connection:
+        queue.task(name="t")(lambda job: None).enqueue(connection)
+        with pytest.raises(psycopg.errors.LockNotAvailable, match="commit it before"):
+            app.run(drain=True)
 
 
 def swallow(job):
@@ -126,15 +136,16 @@ def test_a_timeout_ends_any_handler(lease, app, db, name, effects):
             connection = job.connection
             release.wait(PATIENCE)
             connection.execute("insert into effects values (3); commit")
-        except (psycopg.OperationalError, pgaq.Stopped) as error:
-            late.append(error)
+        except (psycopg.OperationalError, pgaq.Stopped):
+            late.append(job._link)
 
     jobs = [task.enqueue(db) for task in queue.tasks.values()]
     try:
         app.run(concurrency=3, drain=True)
     finally:
         release.set()
-    until(lambda: late)
+    [link] = until(lambda: late)
+    until(lambda: link is None or link._owner.closed)
     assert effects() == []
     for job in jobs:
         assert app.job(db, job).last_error == "the handler timed out after 0.5 s"
@@ -277,6 +288,23 @@ def test_workers_at_repeatable_read_lose_no_attempt(lease, url, db, name):
     app = pgaq.App(psycopg.conninfo.make_conninfo(url, options=level))
     app.queue(name).task(name="t", lease=lease)(lambda job: None).enqueue_many(db, [{}] * 40)
     assert app.run(concurrency=3, drain=True) == pgaq.Summary(processed=40, failed=0)
+
+
+def test_a_connection_that_opens_after_the_stop_is_closed(app, queue, workers, monkeypatch):
+    opened, may_return, connect = [], threading.Event(), app.connect
+
+    def slow_connect(**parameters):
+        opened.append(connect(**parameters))
+        may_return.wait(PATIENCE)
+        return opened[0]
+
+    queue.task(name="t")(lambda job: None)
+    monkeypatch.setattr(app, "connect", slow_connect)
+    workers.start(app)
+    until(lambda: opened)
+    workers.stop()
+    may_return.set()
+    until(lambda: opened[0].closed)
 
 
 def test_a_worker_fails_when_its_queue_is_dropped(app, db, queue, workers):

@@ -172,11 +172,17 @@ class Queue:
         self._schedules[name] = (expression, *values)
 
     def _declare(self) -> Steps[None]:
+        yield from self._declare_queue()
+        yield from self._declare_schedules()
+
+    def _declare_queue(self) -> Steps[None]:
         implied = {} if self.consumer is None else {"multiple_consumers": True}
         settings = to_json(for_sql({**implied, **self.settings}))
         yield "pgaq.declare_queue($1, $2::jsonb)", self.name, settings
         if self.consumer is not None:
             yield _SUBSCRIBE, self.name, self.consumer
+
+    def _declare_schedules(self) -> Steps[None]:
         for statement in self._schedules.values():  # noqa: UP028 (each is sent its result)
             yield statement
 

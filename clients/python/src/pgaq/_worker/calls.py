@@ -151,6 +151,10 @@ def _outcome_in_thread(call: Call) -> Outcome:
         return outcomes.of_result(call.invoke(call.task.handler))
     except BaseException as error:
         return outcomes.of_exception(error)
+    finally:
+        # A handler that was left behind may outlive the event loop.
+        if call.scope._link:
+            call.scope._link.close_if_abandoned()
 
 
 async def _outcome_in_loop(call: Call) -> Outcome:

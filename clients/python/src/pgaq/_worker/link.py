@@ -127,17 +127,19 @@ class Link:
 
     def abandon(self, handler: asyncio.Future[Any]) -> None:
         """Ends the transaction under a handler that will not stop, so that it cannot commit."""
-        self._is_abandoned = True
         self._cut()
+        self._is_abandoned = True
         # Closing frees memory that the handler may still be reading.
-        handler.add_done_callback(lambda _: self._close())
+        handler.add_done_callback(lambda _: self.close_if_abandoned())
 
     def close(self) -> None:
         if not self._is_abandoned:
-            self._close()
+            self._owner.close()
 
-    def _close(self) -> None:
-        self._owner.close()
+    def close_if_abandoned(self) -> None:
+        """For when its handler has ended."""
+        if self._is_abandoned:
+            self._owner.close()
 
     def _cut(self) -> None:
         """Whoever waits on the socket then gets the error of a lost connection."""

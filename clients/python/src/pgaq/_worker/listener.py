@@ -24,7 +24,7 @@ _BEHIND_A_POOLER = 3600.0
 
 async def listen(run: Run) -> None:
     """Polling delivers every message meanwhile, so a failure here is only logged."""
-    while True:
+    while not run.is_stopping:
         try:
             link = await run.pool.open()
             try:

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import os
 import socket
-from collections.abc import Awaitable
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,19 @@ log = logging.getLogger("pgaq")
 _PARTING = 3.0
 
 _CONNECT_TIMEOUT = 10
+
+# A start waits for a transaction that is creating its queue, which may be this program's own.
+_START_LOCK_TIMEOUT = "20s"
+
+
+async def _declare_schedules(link: Link, queue: Queue) -> None:
+    """A role that may only dequeue still works, with the schedules that a migration stored."""
+    await link.query("savepoint pgaq_schedules")
+    try:
+        await _drivers.run(link.async_connection, queue._declare_schedules())
+    except psycopg.errors.InsufficientPrivilege as error:
+        await link.query("rollback to pgaq_schedules")
+        log.warning("schedules are left as they are: %s", error.diag.message_primary)
 
 
 class Run:
@@ -109,7 +122,7 @@ class Run:
         if self._fatal:
             raise self._fatal
 
-    def _connect(self) -> Awaitable[Link]:
+    async def _connect(self) -> Link:
         defaults = {
             # A job's history names its worker by this.
             "fallback_application_name": f"pgaq {socket.gethostname()}:{os.getpid()}",
@@ -117,7 +130,16 @@ class Run:
         }
         # After a failover, the first host that answers may be the old primary.
         required = {"target_session_attrs": "read-write", "client_encoding": "utf8"}
-        return self._threads.start(lambda: self._app._open_link(defaults, required))
+        opened: Future[Link] = Future()
+        try:
+            await self._threads.start(
+                lambda: opened.set_result(self._app._open_link(defaults, required))
+            )
+        except asyncio.CancelledError:
+            # The thread goes on connecting, perhaps beyond the worker's end.
+            opened.add_done_callback(lambda _: opened.result().close())
+            raise
+        return opened.result()
 
     async def _open_sources(self) -> None:
         """Fails at once if the database or a queue cannot be used."""
@@ -125,8 +147,12 @@ class Run:
             return
         try:
             for queue in self._queues:
-                await link.query("begin isolation level read committed")
-                await _drivers.run(link.async_connection, queue._declare())
+                await link.query(
+                    "begin isolation level read committed;"
+                    f" set local lock_timeout = '{_START_LOCK_TIMEOUT}'"
+                )
+                await _drivers.run(link.async_connection, queue._declare_queue())
+                await _declare_schedules(link, queue)
                 names = f"{link.literal(queue.name)}, {link.literal(queue.consumer)}"
                 opening = f"select channel, is_ring, warning from pgaq.open_worker({names}); commit"
                 [(channel, is_ring, warning)] = await link.query(opening)
@@ -137,6 +163,9 @@ class Run:
             raise NotInstalledError(
                 "the database's pgaq is missing or old: call app.install() or run `pgaq install`"
             ) from error
+        except psycopg.errors.LockNotAvailable as error:
+            error.add_note("The first enqueue creates its queue: commit it before a worker starts.")
+            raise
         finally:
             self.pool.put(link)
 

@@ -15,6 +15,7 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from .._app import App
+    from .._queue import Queue
 
 log = logging.getLogger("pgaq")
 
@@ -26,6 +27,16 @@ class Summary:
     processed: int
     failed: int
     """Failed attempts, of which one job can have several."""
+
+
+def _check_isolation(queue: Queue, level: str | None) -> None:
+    """Beside a leased task, a transactional one runs at READ COMMITTED."""
+    kinds = {task.lease is None for task in queue.tasks.values()}
+    if len(kinds) > 1 and level not in (None, "read committed"):
+        raise ValueError(
+            f"queue {queue.name!r} has leased tasks, so its others cannot run at {level}:"
+            " give them a queue of their own"
+        )
 
 
 class Worker:
@@ -43,6 +54,8 @@ class Worker:
             raise ValueError(f"the app has no task on queue {min(missing)!r}")
         if not self._queues:
             raise ValueError("the app has no task: import the modules that define them")
+        for queue in self._queues:
+            _check_isolation(queue, self._settings.isolation)
         self._running: tuple[asyncio.AbstractEventLoop, Run] | None = None
         self._is_stopped = False
 
