@@ -11,7 +11,7 @@ use crate::database::Database;
 use crate::lab::{Lab, output};
 use crate::report::{Report, Row};
 
-const JOBS: u64 = 40_000;
+const JOBS: u64 = 50_000;
 
 /// For the contenders that commit once for each job.
 const FEWER_JOBS: u64 = 3000;
