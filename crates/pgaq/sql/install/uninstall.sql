@@ -32,7 +32,15 @@ begin
     shared := string_to_array(sources, e'\n');
   end if;
 
-  -- 2. One statement for each kind of object, in an order that respects their dependencies.
+  -- 2. pgaq's own triggers, and then one statement for each kind of object, in an order that
+  --    respects their dependencies.
+  for statement in
+    select format('drop trigger %I on %s', t.tgname, t.tgrelid::regclass)
+    from pg_trigger t join pg_class c on c.oid = t.tgrelid join pg_proc p on p.oid = t.tgfoid
+    where c.relnamespace = p.pronamespace and p.pronamespace = to_regnamespace('pgaq_private')
+  loop
+    execute statement;
+  end loop;
   for statement in
     with private as (select oid from pg_namespace where nspname ~ private_schemas),
     migrated as (

@@ -24,5 +24,5 @@ begin
       return pgaq_private.from_to(candidate, candidate);
     end if;
   end loop;
-  return '{}';
+  return '{}'::nummultirange;
 end $$;
