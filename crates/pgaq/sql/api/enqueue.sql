@@ -35,7 +35,19 @@ begin
     return id;
   end if;
 
-  -- 2. The general path, which either takes the message or says what is wrong.
+  -- 2. The same for one that has only a tenant.
+  if tenant is not null and 0 = num_nonnulls(
+    delay, expiration, recipients, key, dedup_key, depends_on, source, source_seq,
+    run_at, max_attempts, unique_key, nullif(wait, '0'),
+    nullif(on_conflict, 'skip'), nullif(run_after, 'processed'))
+  then
+    id := pgaq_gate.enqueue_for_tenant(queue, payload, priority, correlation, headers, tenant);
+    if id is not null then
+      return id;
+    end if;
+  end if;
+
+  -- 3. The general path, which either takes the message or says what is wrong.
   if payload is null then
     perform pgaq_gate.refuse_null_payload(queue);
   end if;

@@ -46,6 +46,7 @@ returns table (name text, planner text) language sql immutable as $$
   values
     -- put/
     ('put_one', 'inserts'),
+    ('put_for_tenant', 'reads'),
     ('put_batch', 'inserts'),
     ('put_messages', 'inserts'),
     ('put_rows', 'inserts'),

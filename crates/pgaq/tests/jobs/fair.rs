@@ -40,6 +40,31 @@ fn tenants_take_turns_within_a_priority() {
 }
 
 #[test]
+fn single_enqueues_get_the_same_turns_and_checks_as_a_batch() {
+    let (db, mut a) = queue(", fair => true");
+    let one =
+        |tenant: &str| format!("select pgaq.enqueue('q', '\"{tenant}\"', tenant => '{tenant}')");
+    for tenant in ["a", "a", "a", "b", "b"] {
+        a.run(&one(tenant));
+    }
+    send(&mut a, 'b', 1, "");
+    a.run(&one("a"));
+    a.run("select pgaq.enqueue('q', '\"x\"', priority => -1, tenant => 'a')");
+    assert_eq!(singly(&mut a, 9), "xabababa");
+
+    a.refused("AQ006", &one(""));
+    a.refused("AQ007", &one(&"a".repeat(201)));
+    let role = db.role("reader");
+    let name = role.name();
+    a.run(&format!(
+        "select pgaq.grant_queue('q', '{name}', 'dequeue')"
+    ));
+    role.client().refused("42501", &one("a"));
+    a.run("select pgaq.stop_queue('q')");
+    a.refused("AQ003", &one("a"));
+}
+
+#[test]
 fn a_latecomer_neither_waits_behind_a_backlog_nor_jumps_ahead() {
     let (_db, mut a) = queue(", fair => true");
     send(&mut a, 'b', 1, "");

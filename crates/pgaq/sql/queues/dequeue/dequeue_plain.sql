@@ -8,9 +8,8 @@ declare
   q record;
   taken pgaq.message[];
 begin
-  select id, table_id, plain_out as lane, max_attempts, history,
-    pgaq_private.saved_window(plain_out) as saved_window,
-    case when has_flow_control then queues end as controlled
+  select id, table_id, plain_out as lane, max_attempts, history, has_flow_control,
+    pgaq_private.saved_window(plain_out) as saved_window
   into q from pgaq_private.queues
   where name = queue and pgaq_private.is_surely_current(xmax)
     and pgaq_private.role_may(caller, rights, 'dequeue');
@@ -20,8 +19,9 @@ begin
       q.table_id, q.lane, q.max_attempts, q.saved_window::pgaq_private.window, q.id, q.history);
   elsif q.lane is not null and q.saved_window is null and pgaq_private.has_many_cursors() then
     taken := pgaq_store.take_first(q.table_id, q.lane, q.max_attempts, q.id, q.history);
-  elsif (q.controlled).lane is not null then
-    return pgaq_store.take_next_in_place(q.controlled);
+  elsif q.has_flow_control then
+    select pgaq_store.take_next_in_place(s) into taken from pgaq_private.queues s
+    where s.id = q.id and pgaq_private.limits_running(s) and s.lane is not null;
   end if;
 
   -- A message that was locked but not removed is taken by its id. A fresh look might find an

@@ -22,8 +22,8 @@ returns table (leased_until timestamptz) language sql stable as $$
   ) latest, pgaq_store.lease_of(latest.l, clock) lease
 $$;
 
--- Writes down the places in which this transaction has just leased these rows.
-create or replace function pgaq_store.keep_places(the_lane int, tids tid[])
+-- Writes down the places in which this transaction has just leased these rows, if q has any.
+create or replace function pgaq_store.keep_places(q pgaq_private.queues, the_lane int, tids tid[])
 returns void language plpgsql as $$
 declare
   -- Leases sweep once in about this many, so that no daemon is needed.
@@ -31,6 +31,10 @@ declare
   freed constant bigint := 0;
   kept bigint[];
 begin
+  if not pgaq_private.limits_running(q) then
+    return;
+  end if;
+
   with leased as (
     select c.place, c.tenant_place, d.delivery, d.pos, d.tenant
     from (select * from pgaq_store.deliveries where ctid = any(tids) offset 0) d

@@ -34,8 +34,8 @@ begin
       perform pgaq_store.announce_leases(r.lane, tids);
     end if;
     tids := pgaq_store.start_leases(q, tids, unstored, clock_timestamp() + duration);
-    if pgaq_private.limits_running(q) then
-      perform pgaq_store.keep_places(r.lane, tids);
+    if q.has_flow_control then
+      perform pgaq_store.keep_places(q, r.lane, tids);
     end if;
   elsif r.mode = 'hold' then
     perform pgaq_private.save_held_rows(r.lane, tids || array(

@@ -31,8 +31,8 @@ declare
   got pgaq_private.locked;
 begin
   select array_agg(d.ctid), array_agg(d.ctid) filter (where d.marked), max(d.failures),
-    case when count(*) = wanted then max(d.pos) end
-  into got.tids, got.marked, got.failures, got.reached from (
+    case when count(*) = wanted then max(d.pos) end, false as must_wait
+  into got from (
     select free.* from unnest(ranges) r, lateral (
       select ctid, pos, failures, pgaq_private.may_have_failed(xmax, leased_until) as marked
       from pgaq_store.deliveries

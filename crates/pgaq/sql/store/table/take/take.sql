@@ -44,7 +44,11 @@ begin
     n := pgaq_private.tidy_notes(q, the_lane);
   end if;
   if n.room is null then
-    got := pgaq_store.lock_rows(q, r, c, ranges, held);
+    if q.has_flow_control then
+      got := pgaq_store.lock_rows(q, r, c, ranges, held);
+    else  -- Merely to prepare the call for limits would cost every other take.
+      got := pgaq_store.lock_first_rows(q, r, c, ranges, held);
+    end if;
     if not pgaq_private.needs_counting(q, r, got) then
       -- 3. An old cursor stays true, so it is renewed only now and then.
       if not is_selective and pgaq_private.cursor_needs_renewal(c, got.reached, wanted, clock) then
