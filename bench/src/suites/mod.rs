@@ -6,6 +6,7 @@ mod console;
 mod contender;
 mod core;
 mod fan_out;
+mod history;
 mod oracle;
 mod outage;
 mod propagation;
@@ -33,6 +34,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("capture", capture::run),
     ("propagation", propagation::run),
     ("rings", rings::run),
+    ("history", history::run),
     ("oracle", oracle::run),
     ("scale", scale::run),
     ("console-deep", console::deep),
