@@ -96,13 +96,14 @@ fn a_crowd_waits_until_there_is_a_place_for_each_but_not_for_long() {
         "select (date_part('epoch', pgaq_private.rate_limited_until(q, null) - q.rate_period) \
            * 1000)::bigint - {start} {of_queue}"
     );
-    for (bucket, ms) in [(0, 0), (1, 100), (2, 200)] {
-        a.run(&deliveries(bucket, ms, 2));
+    for (bucket, ms, count) in [(1, 100, 2), (2, 200, 2), (3, 900, 34)] {
+        a.run(&deliveries(bucket, ms, count));
     }
-    // Each round of refusals tells the next how many are waiting. Two places come free at a time.
-    let rounds = [(4, 0), (5, 100), (50, 200), (1, 250), (1, 0)];
+    // Each round of refusals tells the next how many are waiting. Two places come free at a time,
+    // and a new time for the first two makes a new round.
+    let rounds = [(4, 0), (5, 100), (50, 200), (1, 3 + 250), (1, 4)];
     for (round, (refusals, expected_ms)) in (0..).zip(rounds) {
-        a.run(&deliveries(3, 900 + round, 34));
+        a.run(&deliveries(0, round, 2));
         for _ in 0..refusals {
             assert_eq!(a.take(), NONE);
         }

@@ -7,16 +7,16 @@ create or replace function pgaq_private.reserve_deliveries(
   q pgaq_private.queues, c pgaq_private.consumers, wanted int, out granted int, out at_ms float8
 ) language plpgsql as $$
 declare
-  latest_ms bigint;
+  oldest_ms bigint;
 begin
   perform pg_advisory_xact_lock(pgaq_private.lock_class('rate'), q.id);
   at_ms := pgaq_private.in_milliseconds(clock_timestamp());
-  select greatest(0, least(wanted, q.rate_limit - coalesce(sum(deliveries), 0))), max(last_ms)
-  into granted, latest_ms from pgaq_private.live_rate_buckets(q, c.id, at_ms);
+  select greatest(0, least(wanted, q.rate_limit - coalesce(sum(deliveries), 0))), min(last_ms)
+  into granted, oldest_ms from pgaq_private.live_rate_buckets(q, c.id, at_ms);
   if granted > 0 then
     perform pgaq_private.count_deliveries(q, c, granted, at_ms);
   else
-    perform pgaq_private.count_refusal(q, c, latest_ms, at_ms);
+    perform pgaq_private.count_refusal(q, c, oldest_ms, at_ms);
   end if;
   raise sqlstate 'AQ299';
 exception when sqlstate 'AQ299' then
