@@ -7,6 +7,7 @@ import jakarta.jms.Session;
 import jakarta.jms.TransactionRolledBackException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Objects;
 
 /** The thread that calls one session's message listeners, one at a time and in turn. */
 final class Dispatcher implements Runnable {
@@ -85,7 +86,8 @@ final class Dispatcher implements Runnable {
             return null;
         }
         try {
-            listener.onMessage(message);
+            // It may have been replaced during the take, and the message sent after that.
+            Objects.requireNonNullElse(consumer.listener(), listener).onMessage(message);
         } catch (RuntimeException | Error e) {
             Errors.LOG.log(Level.WARNING, "a listener has failed on " + message.getJMSMessageID(), e);
             // JMS would leave a transaction open too, but then the next commit would store the half-done work.

@@ -123,6 +123,28 @@ class ConnectionsTest extends JmsCase {
     }
 
     @Test
+    void aMessageGoesToTheListenerThatWasSetBeforeItWasSent() throws Exception {
+        Queue queue = queue();
+        CompletableFuture<Void> taking = new CompletableFuture<>();
+        CompletableFuture<Void> sent = new CompletableFuture<>();
+        // The finder is asked as a take begins, and so can hold one up.
+        factory.setOuterTransactions(transacted -> {
+            if (Thread.currentThread().getName().startsWith("pgaq-listener")) {
+                taking.complete(null);
+                sent.join();
+            }
+            return null;
+        });
+        MessageConsumer consumer = session(Session.AUTO_ACKNOWLEDGE).createConsumer(queue);
+        consumer.setMessageListener(message -> texts.add("the old listener has got it"));
+        taking.get();
+        consumer.setMessageListener(this::note);
+        send(queue, "for the new listener");
+        sent.complete(null);
+        assertEquals("for the new listener", next(texts));
+    }
+
+    @Test
     void closingEndsABlockedReceive() throws Exception {
         Connection connection = connectUnpooled();
         MessageConsumer consumer = connection.createSession().createConsumer(queue());
