@@ -35,6 +35,7 @@ cat >>"$scratch/data/postgresql.conf" <<EOF
 listen_addresses = '127.0.0.1'
 unix_socket_directories = ''
 max_connections = 400
+max_prepared_transactions = 20
 fsync = off
 full_page_writes = off
 EOF

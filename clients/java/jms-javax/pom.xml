@@ -12,6 +12,8 @@
 
   <properties>
     <jms.version>2.0</jms.version>
+    <spring.version>5.3.31</spring.version>
+    <spring-boot.version>2.7.18</spring-boot.version>
     <copy>${project.build.directory}/generated-sources/javax</copy>
     <checkstyle.skip>true</checkstyle.skip>
   </properties>
@@ -21,6 +23,32 @@
       <groupId>javax.jms</groupId>
       <artifactId>javax.jms-api</artifactId>
       <version>2.0.1</version>
+    </dependency>
+    <!-- An application that has Spring gets the classes that need it. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jms</artifactId>
+      <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>${spring-boot.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <!-- Spring's classes name its annotations, and javac warns without them. -->
+    <dependency>
+      <groupId>com.google.code.findbugs</groupId>
+      <artifactId>jsr305</artifactId>
+      <version>3.0.2</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 
@@ -52,6 +80,7 @@
                     <include name="test/java/**/JmsCase.java"/>
                     <include name="test/java/**/TestDatabase.java"/>
                     <include name="test/java/**/BasicsTest.java"/>
+                    <include name="test/java/**/Spring*.java"/>
                   </fileset>
                 </sync>
                 <replace dir="${copy}" token="jakarta.jms" value="javax.jms" encoding="UTF-8"/>

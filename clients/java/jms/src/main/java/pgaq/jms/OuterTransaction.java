@@ -10,20 +10,27 @@ import java.sql.SQLException;
  * @see PgaqConnectionFactory#setOuterTransactions
  */
 public interface OuterTransaction {
+    /** The reason for a rollback, if nobody has given one. */
+    String ROLLED_BACK = "the transaction was rolled back";
+
     /** The transaction's connection, with autocommit off. The session does not close it. */
     Connection connection() throws SQLException;
 
     /** Has the listener called once, when the transaction has ended. */
     void afterCompletion(Listener listener);
 
+    /** A session was told to roll back, so the transaction must not commit. */
+    void setRollbackOnly(String reason);
+
     /** Hears how a transaction has ended. */
     interface Listener {
         /**
          * After a rollback, this records the failure of the messages that were received.
          *
+         * @param failure why it was rolled back, or null if it has committed
          * @param idle a connection with no transaction open, or null to have one taken from the data source
          */
-        void completed(boolean committed, Connection idle);
+        void completed(String failure, Connection idle);
     }
 
     /** Finds the calling thread's transaction. It is asked at each send and receive. */

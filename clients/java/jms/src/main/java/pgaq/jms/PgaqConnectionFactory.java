@@ -37,7 +37,12 @@ public class PgaqConnectionFactory implements QueueConnectionFactory, TopicConne
         ConnectionSource as(String user, String password);
     }
 
+    /** Spring is an optional dependency. */
+    private static final boolean HAS_SPRING = PgaqConnectionFactory.class.getClassLoader()
+            .getResource("org/springframework/jdbc/datasource/ConnectionHolder.class") != null;
+
     private final Login login;
+    private final DataSource dataSource;
     private final AtomicLong nextSweep = new AtomicLong(System.nanoTime());
     private volatile DataSource directDataSource;
     private volatile String clientId;
@@ -45,13 +50,20 @@ public class PgaqConnectionFactory implements QueueConnectionFactory, TopicConne
     private volatile AllowedClasses allowedClasses = AllowedClasses.NONE;
     private volatile OuterTransaction.Finder outerTransactions = OuterTransaction.Finder.NONE;
 
+    /** While Spring has a transaction on this data source, a transacted session sends and receives in it. */
+    @SuppressWarnings("this-escape")
     public PgaqConnectionFactory(DataSource dataSource) {
-        this((user, password) -> ConnectionSource.of(dataSource, user, password));
         Objects.requireNonNull(dataSource, "the data source is null");
+        this.dataSource = HAS_SPRING ? SpringTransactions.withoutProxy(dataSource) : dataSource;
+        this.login = (user, password) -> ConnectionSource.of(this.dataSource, user, password);
+        if (HAS_SPRING) {
+            outerTransactions = SpringTransactions.on(this.dataSource, this);
+        }
     }
 
     PgaqConnectionFactory(Login login) {
         this.login = login;
+        this.dataSource = null;
     }
 
     /** The client id of every connection. Only one such connection can then be open at a time. */
@@ -86,6 +98,11 @@ public class PgaqConnectionFactory implements QueueConnectionFactory, TopicConne
     /** Has sessions send and receive in transactions that somebody else manages. */
     public void setOuterTransactions(OuterTransaction.Finder finder) {
         outerTransactions = Objects.requireNonNull(finder, "the finder is null");
+    }
+
+    /** Null in a factory for XA. */
+    final DataSource dataSource() {
+        return dataSource;
     }
 
     final Settings settings() {

@@ -108,6 +108,7 @@ public class PgaqSession implements QueueSession, TopicSession {
     public void rollback(String reason) throws JMSException {
         requireTransacted("roll back");
         database.rollback(Objects.requireNonNull(reason, "the reason is null"));
+        database.rollbackOuter(reason);
     }
 
     // Transactions and acknowledgement.

@@ -123,6 +123,24 @@ final class SessionDatabase {
         workWasLost = false;
     }
 
+    /** Dooms the caller's outer transaction, if the session has worked in it. */
+    synchronized void rollbackOuter(String reason) throws JMSException {
+        guarded(() -> {
+            OuterTransaction outer = joined.isEmpty() ? null : outerTransactions.current(transacted);
+            if (outer != null && joined.containsKey(Sql.driver(outer.connection()))) {
+                outer.setRollbackOnly(reason);
+            }
+            return null;
+        });
+    }
+
+    /** Gives its connections back to their pool, unless a transaction is open. */
+    synchronized void releaseConnections() {
+        if (own == null || !own.hasBegun()) {
+            closeConnections();
+        }
+    }
+
     synchronized void close() {
         rollback("the session was closed before the message was acknowledged");
         closed = true;
@@ -167,16 +185,16 @@ final class SessionDatabase {
         if (transaction == null) {
             transaction = new Transaction(jdbc);
             transaction.share();
-            outer.afterCompletion((committed, idle) -> leave(key, committed, idle));
+            outer.afterCompletion((failure, idle) -> leave(key, failure, idle));
             joined.put(key, transaction);
         }
         return transaction;
     }
 
-    private synchronized void leave(Connection key, boolean committed, Connection idle) {
+    private synchronized void leave(Connection key, String failure, Connection idle) {
         Map<Source, List<Long>> received = joined.remove(key).forget();
-        if (!committed) {
-            recordFailures(received, "the transaction was rolled back", idle);
+        if (failure != null) {
+            recordFailures(received, failure, idle);
         }
         if (closed) {
             closeConnections();

@@ -49,6 +49,11 @@ final class XaBranch implements XAResource, OuterTransaction {
         listener.set(next);
     }
 
+    @Override
+    public void setRollbackOnly(String reason) {
+        throw new UnsupportedOperationException("the transaction manager rolls an XA session back");
+    }
+
     /** Programs close a session before their transaction manager commits, so the connection may have to stay. */
     synchronized void close() {
         closing = true;
@@ -139,7 +144,7 @@ final class XaBranch implements XAResource, OuterTransaction {
         active = false;
         Listener told = listener.getAndSet(null);
         if (told != null) {
-            told.completed(committed, jdbc);
+            told.completed(committed ? null : ROLLED_BACK, jdbc);
         }
         synchronized (this) {
             unfinished = null;

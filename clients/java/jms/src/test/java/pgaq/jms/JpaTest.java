@@ -1,0 +1,88 @@
+package pgaq.jms;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import jakarta.jms.MessageListener;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.Id;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+class JpaTest extends SpringCase {
+    @Entity(name = "invoice")
+    static class Invoice {
+        @Id
+        private String customer;
+
+        Invoice() {
+        }
+
+        Invoice(String customer) {
+            this.customer = customer;
+        }
+    }
+
+    /** Hibernate writes only at the commit, which is where a duplicate fails. */
+    @Test
+    void entitiesCommitWithWhatIsSentAndReceived() throws Exception {
+        sql("create table invoice (customer text primary key)");
+        LocalContainerEntityManagerFactoryBean jpa = new LocalContainerEntityManagerFactoryBean();
+        jpa.setDataSource(TestDatabase.POOL);
+        jpa.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+        jpa.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
+        jpa.afterPropertiesSet();
+        EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(jpa.getObject());
+        JpaTransactionManager manager = new JpaTransactionManager(jpa.getObject());
+        JmsTemplate jms = new JmsTemplate(factory);
+        jms.setSessionTransacted(true);
+
+        for (String customer : List.of("undone", "ann")) {
+            new TransactionTemplate(manager).executeWithoutResult(status -> {
+                entities.persist(new Invoice(customer));
+                jms.convertAndSend(queue, customer);
+                assertEquals(1L, entities.createNativeQuery("select count(*) from pgaq.messages(?1)")
+                        .setParameter(1, queue).getSingleResult());
+                if ("undone".equals(customer)) {
+                    status.setRollbackOnly();
+                }
+            });
+        }
+        new TransactionTemplate(manager).executeWithoutResult(status ->
+                TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                        jms.convertAndSend(queue, "bob");
+                    }
+                }));
+        assertEquals("ann bob", waiting(queue));
+
+        PgaqListenerContainer container = new PgaqListenerContainer();
+        container.setConnectionFactory(factory);
+        container.setTransactionManager(manager);
+        container.setDestinationName(queue);
+        container.setErrorHandler(error -> { });
+        container.setMessageListener((MessageListener) message ->
+                entities.persist(new Invoice(Errors.get(() -> message.getBody(String.class)))));
+        container.afterPropertiesSet();
+        container.start();
+        try {
+            await("3 org.postgresql.util.PSQLException: ERROR: duplicate key value violates unique constraint "
+                    + "\"invoice_pkey\"", () -> death(queue, "ann"));
+            await("", () -> waiting(queue));
+            assertEquals("ann bob", sql("select string_agg(customer, ' ' order by customer) from invoice"));
+        } finally {
+            container.shutdown();
+            jpa.destroy();
+        }
+    }
+}
