@@ -92,6 +92,9 @@
   <profiles>
     <profile>
       <id>check</id>
+      <modules>
+        <module>../../examples/java</module>
+      </modules>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
       </properties>

@@ -1,10 +1,17 @@
--- Run in the database that takes the requests.
-create table sales (region text not null, amount numeric not null);
-insert into sales values ('north', 120.50), ('north', 79.50), ('south', 310.00);
+create table sales (region text not null, product text not null, amount numeric not null);
+insert into sales values
+  ('north', 'Kettle', 120.50), ('north', 'Toaster', 79.50), ('south', 'Oven', 310.00);
 
-create table reports (request_id bigint primary key, region text not null, orders bigint not null, total numeric not null);
+-- No unique index hides a duplicate here: the transaction alone stores each report once.
+create table reports (
+  id bigint generated always as identity primary key,
+  request text not null,
+  region text not null,
+  attempt int not null,
+  pdf bytea not null
+);
 
-select pgaq.create_queue('report_requests', max_attempts => 3, retry_delay => '10 seconds');
-select pgaq.create_queue('report_results', multiple_consumers => true);
-select pgaq.create_link('portal', :'portal');
-select pgaq.propagate('report_results', 'finished_reports', link => 'portal');
+create type report_request as (region text);
+select pgaq.create_queue('report_requests', payload_type => 'report_request',
+  max_attempts => 3, retry_delay => '2 seconds');
+select pgaq.create_queue('finished_reports');

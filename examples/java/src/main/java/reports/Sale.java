@@ -1,0 +1,6 @@
+package reports;
+
+import java.math.BigDecimal;
+
+record Sale(String product, BigDecimal amount) {
+}
