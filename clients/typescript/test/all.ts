@@ -5,6 +5,7 @@ import "./transactional.js";
 import "./batched.js";
 import "./leased.js";
 import "./connections.js";
+import "./pooler.js";
 import "./manage.js";
 import "./orms.js";
 import "./helpers.js";
