@@ -43,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("rate-limit", workers::rate::run),
     ("workers", workers::run),
     ("python", workers::python::run),
+    ("typescript", workers::typescript::run),
 ];
 
 pub fn names() -> Vec<&'static str> {

@@ -8,6 +8,7 @@ mod packages;
 mod process;
 pub mod python;
 pub mod rate;
+pub mod typescript;
 
 use std::cell::Cell;
 use std::process::Command;
