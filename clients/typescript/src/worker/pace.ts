@@ -5,6 +5,9 @@ const FIRST_PAUSE = 1;
 /** NOTIFY slows every producer's commit, so a lull shorter than this is bridged by polling. */
 const LULL = 4;
 
+/** A throttled worker looks now and then all the same, since a pause can be ended early. */
+const LONGEST_THROTTLE = 2000;
+
 const FIRST_RETRY = 100;
 const LONGEST_RETRY = 5000;
 
@@ -26,8 +29,7 @@ export class Pace {
   }
 
   noteThrottle({ isThrottled, untilNext = 0 }: Taken): void {
-    // It looks now and then all the same, since a pause can be ended early.
-    const wait = isThrottled ? Math.min(Math.ceil(untilNext), this.pollInterval) : 0;
+    const wait = isThrottled ? Math.min(Math.ceil(untilNext), LONGEST_THROTTLE) : 0;
     this.#throttledUntil = performance.now() + wait;
   }
 
