@@ -120,7 +120,9 @@ def a_lost_connection_undoes_the_handlers_writes(rig: Rig) -> None:
     job = rig.occupy_a_handler()
     rig.proxy.cut()
     job.release()
-    rig.expect_done(job, attempt=2)
+    # A take that is under way on another connection can get the job as both end: a further attempt.
+    rig.expect_done(job)
+    expect("whether the first attempt was the last", rig.subject.attempts_at(job.n)[-1] == 1, False)
 
 
 @case(modes=("leased",))
