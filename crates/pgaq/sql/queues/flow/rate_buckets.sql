@@ -37,16 +37,25 @@ returns int language sql immutable as $$
 $$;
 
 -- Those of the buckets from `first` to `last` that still count at `now_ms`. One that lies far ahead
--- was written before the clock was set back.
+-- was written before the clock was set back. As an SQL function it would be planned at every take.
 create or replace function pgaq_private.live_rate_buckets(
   q pgaq_private.queues, consumer_id int, now_ms float8, first int default 0,
   last int default pgaq_private.rate_bucket_count() - 1
-) returns table (last_ms bigint, deliveries int) language sql as $$
-  select word >> 21, (word & 2097151)::int
-  from generate_series(first, last) bucket,
-    pg_sequence_last_value(pgaq_private.rate_bucket_name(q.id, consumer_id, bucket)::regclass) word
-  where abs((word >> 21) - now_ms) < pgaq_private.rate_period_ms(q)
-$$;
+) returns table (last_ms bigint, deliveries int) language plpgsql rows 32 as $$
+declare
+  period_ms constant float8 := pgaq_private.rate_period_ms(q);
+  word bigint;
+begin
+  for bucket in first..last loop
+    word := pg_sequence_last_value(
+      pgaq_private.rate_bucket_name(q.id, consumer_id, bucket)::regclass);
+    last_ms := word >> 21;
+    if abs(last_ms - now_ms) < period_ms then
+      deliveries := word & 2097151;
+      return next;
+    end if;
+  end loop;
+end $$;
 
 create or replace function pgaq_private.write_rate_bucket(
   q pgaq_private.queues, consumer_id int, bucket int, last_ms float8, deliveries int
