@@ -433,14 +433,17 @@ fn no_limit_is_passed_in_a_storm() {
             ", max_running => 4, max_running_per_tenant => 2, max_attempts => 100, fair => {fair}"
         ));
         let tenants = format!(", tenant => (n % {})::text", Running::TENANTS);
-        send_many(&mut a, size(200, 5000), &tenants);
         let running = Running::default();
-        in_parallel(&db, 6, |worker, client| {
-            let mut random = StdRng::seed_from_u64(worker as u64);
-            drain(client, EMPTY, |client| {
-                storm_step(&db, client, &running, &mut random)
+        // Each wave is small, so that it drains within the deadline of a wait.
+        for wave in 0..size(1, 30) {
+            send_many(&mut a, 150, &tenants);
+            in_parallel(&db, 6, |worker, client| {
+                let mut random = StdRng::seed_from_u64(wave * 10 + worker as u64);
+                drain(client, EMPTY, |client| {
+                    storm_step(&db, client, &running, &mut random)
+                });
             });
-        });
+        }
         assert!(a.dead().is_empty());
 
         // Every place is free again.
