@@ -40,6 +40,9 @@ fn main() -> Result<()> {
     if let Ok(role) = std::env::var(suites::workers::ROLE) {
         return suites::workers::serve(&role);
     }
+    if let Ok(url) = std::env::var(suites::killed_workers::WORKER_URL) {
+        return suites::killed_workers::work(&url);
+    }
     let args = Args::parse();
     let mut report = Report::default();
     for name in &args.suites {

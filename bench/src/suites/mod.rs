@@ -7,12 +7,14 @@ mod contender;
 mod core;
 mod fan_out;
 mod history;
+pub mod killed_workers;
 mod oracle;
 mod outage;
 mod propagation;
 mod rings;
 mod scale;
 mod snapshot;
+mod tenants;
 pub mod workers;
 
 use anyhow::Result;
@@ -37,6 +39,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("history", history::run),
     ("oracle", oracle::run),
     ("scale", scale::run),
+    ("fair", tenants::fair),
+    ("tenant-limit", tenants::at_limit),
+    ("killed-workers", killed_workers::run),
     ("console-deep", console::deep),
     ("console-wide", console::wide),
     ("steady", snapshot::steady),
