@@ -6,8 +6,18 @@ create or replace function pgaq.enqueue_messages(
   wait interval default '0'
 ) returns setof bigint language plpgsql as $$
 declare
-  ids constant bigint[] := pgaq_gate.conform_and_put(queue, messages, source, source_seq, wait);
+  id constant bigint := case
+    when cardinality(messages) = 1 and (messages[1]).bytes is not null
+      and (messages[1]).payload is not null and (source, source_seq) is null
+    then pgaq_gate.enqueue_exact(queue, messages[1])
+  end;
+  ids bigint[];
 begin
+  if id is not null then
+    return next id;
+    return;
+  end if;
+  ids := pgaq_gate.conform_and_put(queue, messages, source, source_seq, wait);
   return query select unnest(ids);
 end $$;
 

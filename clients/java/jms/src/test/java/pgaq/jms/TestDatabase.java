@@ -29,7 +29,9 @@ final class TestDatabase {
     static {
         asSuperuser("create role " + OWNER + " login password '" + PASSWORD + "'",
                 "create role " + GUEST + " login password '" + PASSWORD + "'",
-                "create database " + NAME + " owner " + OWNER);
+                "create database " + NAME + " owner " + OWNER,
+                // It is off by default on a server that allows XA.
+                "alter database " + NAME + " set pgaq.notify = on");
         Runtime.getRuntime().addShutdownHook(new Thread(() ->
                 asSuperuser("drop database " + NAME + " with (force)", "drop role " + OWNER + ", " + GUEST)));
         pgaq("", "install", "--oracle");
