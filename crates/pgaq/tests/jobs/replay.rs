@@ -95,6 +95,18 @@ fn several_batches_pass_the_rule_and_arrive_in_order() {
 }
 
 #[test]
+fn tenants_take_turns_in_a_replay_too() {
+    let (_db, mut a) = topic();
+    a.run("select pgaq.alter_queue('q', fair => true)");
+    for number in 1..=5 {
+        a.send(number, &format!(", tenant => '{}'", number / 4));
+    }
+    assert_eq!(take(&mut a, "a").len(), 5);
+    a.run(REPLAY);
+    assert_eq!(take(&mut a, "new"), [1, 4, 2, 5, 3]);
+}
+
+#[test]
 fn no_message_falls_between_the_replay_and_the_subscription() {
     let (db, mut a) = topic();
     let (mut early, mut late, mut old, mut subscriber) =
