@@ -5,30 +5,38 @@ create or replace function pgaq_gate.dequeue_plain(
 ) returns pgaq.message[]
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-  q record;
+  queue_id int;
+  table_id int;
+  the_lane int;
+  max_attempts int;
+  history interval;
+  has_flow_control boolean;
+  saved_window text;
   taken pgaq.message[];
 begin
-  select id, table_id, plain_out as lane, max_attempts, history, has_flow_control,
-    pgaq_private.saved_window(plain_out) as saved_window
-  into q from pgaq_private.queues
-  where name = queue and pgaq_private.is_surely_current(xmax)
-    and pgaq_private.role_may(caller, rights, 'dequeue');
+  select q.id, q.table_id, q.plain_out, q.max_attempts, q.history, q.has_flow_control,
+    pgaq_private.saved_window(q.plain_out)
+  into queue_id, table_id, the_lane, max_attempts, history, has_flow_control, saved_window
+  from pgaq_private.queues q
+  where q.name = queue and pgaq_private.is_surely_current(q.xmax)
+    and pgaq_private.role_may(caller, q.rights, 'dequeue');
 
-  if q.saved_window <> '' then
+  if saved_window <> '' then
     taken := pgaq_store.take_next(
-      q.table_id, q.lane, q.max_attempts, q.saved_window::pgaq_private.window, q.id, q.history);
-  elsif q.lane is not null and q.saved_window is null and pgaq_private.has_many_cursors() then
-    taken := pgaq_store.take_first(q.table_id, q.lane, q.max_attempts, q.id, q.history);
-  elsif q.has_flow_control then
-    select pgaq_store.take_next_in_place(s) into taken from pgaq_private.queues s
-    where s.id = q.id and pgaq_private.limits_running(s) and s.lane is not null;
+      table_id, the_lane, max_attempts, saved_window::pgaq_private.window, queue_id, history);
+  elsif the_lane is not null and saved_window is null and pgaq_private.has_many_cursors() then
+    taken := pgaq_store.take_first(table_id, the_lane, max_attempts, queue_id, history);
+  elsif has_flow_control then
+    select pgaq_store.take_next_in_place(q) into taken from pgaq_private.queues q
+    where q.id = queue_id and pgaq_private.limits_running(q) and q.lane is not null;
   end if;
 
   -- A message that was locked but not removed is taken by its id. A fresh look might find an
   -- earlier one by now, and leave this one locked and undelivered. That call counts as the owner's,
   -- which is safe because the caller's right has been checked.
-  if (taken[1]).attempt is null and taken is not null then
-    return pgaq_gate.take(queue, 'remove', 1, null, (taken[1]).id, null, null);
+  if (taken[1]).attempt is null then
+    return case when taken is not null
+      then pgaq_gate.take(queue, 'remove', 1, null, (taken[1]).id, null, null) end;
   end if;
   return taken;
 end $$;

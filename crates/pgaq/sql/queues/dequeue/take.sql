@@ -11,7 +11,7 @@ declare
   taken pgaq.message[];
 begin
   -- 1. Check the call. Most need no closer look.
-  if duration is not null
+  if duration <= interval '0' or duration > interval '1 year'
     or (batch_size between 1 and pgaq_gate.limit_of('batch_size')) is not true
   then
     perform pgaq_gate.check_batch_size(queue, batch_size),

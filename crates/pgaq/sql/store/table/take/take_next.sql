@@ -41,13 +41,13 @@ begin
     d.tenant, d.own_max_attempts
   into taken, its_tenant, its_max_attempts;
 
-  if not found then
-    return pgaq_store.left_locked(the_lane, w, clock);
-  elsif history > interval '0' then
+  if found and history = interval '0' then
+    return taken;
+  elsif found then
     return pgaq_private.record_dequeued(
       queue_id, history, taken[1], its_tenant, its_max_attempts, clock);
   end if;
-  return taken;
+  return pgaq_store.left_locked(the_lane, w, clock);
 end $$;
 
 -- The row that take_next has locked and not removed, if any, as a message that has only its id.
