@@ -187,6 +187,10 @@ final class SessionDatabase {
             transaction.share();
             outer.afterCompletion((failure, idle) -> leave(key, failure, idle));
             joined.put(key, transaction);
+            // Or each consumer in a container would keep two of the pool's connections.
+            if (own != null && !own.isShared()) {
+                releaseConnections();
+            }
         }
         return transaction;
     }

@@ -51,6 +51,10 @@ final class Transaction {
         shared = true;
     }
 
+    boolean isShared() {
+        return shared;
+    }
+
     /** With a snapshot that lasts, a session that holds a message would see no newer one. */
     void ignoreDefaultIsolation() {
         opening = READ_COMMITTED;

@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import com.zaxxer.hikari.HikariDataSource;
 import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
 import jakarta.jms.TransactionRolledBackRuntimeException;
 import java.util.List;
 import javax.sql.DataSource;
@@ -84,6 +86,20 @@ class SpringTransactionsTest extends SpringCase {
         try (HikariDataSource pool = pool(1, true)) {
             use(pool);
             assertSendIsInTheDatabaseTransaction();
+        }
+    }
+
+    @Test
+    void aSessionThatJoinsGivesItsOwnConnectionBack() throws Exception {
+        try (HikariDataSource pool = pool(2, true)) {
+            use(pool);
+            try (JMSContext context = jms.getConnectionFactory().createContext(JMSContext.SESSION_TRANSACTED)) {
+                JMSConsumer consumer = context.createConsumer(context.createQueue(queue));
+                transaction.executeWithoutResult(status -> {
+                    consumer.receiveNoWait();
+                    assertEquals(1, pool.getHikariPoolMXBean().getActiveConnections());
+                });
+            }
         }
     }
 
