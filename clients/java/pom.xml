@@ -91,9 +91,16 @@
 
   <profiles>
     <profile>
+      <id>bench</id>
+      <modules>
+        <module>../../bench/java</module>
+      </modules>
+    </profile>
+    <profile>
       <id>check</id>
       <modules>
         <module>../../examples/java</module>
+        <module>../../bench/java</module>
       </modules>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>

@@ -7,6 +7,7 @@ mod contender;
 mod core;
 mod fan_out;
 mod history;
+mod jms;
 pub mod killed_workers;
 mod oracle;
 mod outage;
@@ -46,6 +47,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("console-wide", console::wide),
     ("steady", snapshot::steady),
     ("rate-limit", workers::rate::run),
+    ("jms", jms::singly),
+    ("jms-tens", jms::in_tens),
+    ("jms-heap", jms::heap),
     ("workers", workers::run),
     ("python", workers::python::run),
     ("typescript", workers::typescript::run),
