@@ -177,15 +177,31 @@ fn no_function_that_runs_as_the_owner_loses_its_caller() {
         where prosecdef and prosrc !~ 'pgaq_private[.]enter[(]' order by 1";
     assert_eq!(
         client.column::<String>(left_whole),
-        ["pgaq_gate.dequeue_plain", "pgaq_gate.enqueue_plain"]
+        [
+            "pgaq_gate.dequeue_plain",
+            "pgaq_gate.enqueue_exact",
+            "pgaq_gate.enqueue_plain"
+        ]
     );
     let repinning = r"select oid::regproc::text from pg_proc
-        where not prosecdef and proconfig::text like '%search_path%' and prosrc ~ 'pgaq\w*\.\w+\('";
-    assert_eq!(client.column::<String>(repinning), ["pgaq.doctor"]);
+        where not prosecdef and proconfig::text like '%search_path%' and prosrc ~ 'pgaq\w*\.\w+\('
+        order by oid::regproc::text collate ucs_basic";
+    assert_eq!(
+        client.column::<String>(repinning),
+        [
+            "pgaq.capture_table",
+            "pgaq.doctor",
+            "pgaq.uncapture_table",
+            // Triggers on the catalog, which check no right.
+            "pgaq_private.derive_columns",
+            "pgaq_private.keep_rate_buckets_of_consumer",
+            "pgaq_private.keep_rate_buckets_of_queue",
+        ]
+    );
     // These believe the role that calls them, or have a search path of their own.
     let calling_those = r"select oid::regproc::text from pg_proc
         where (prosecdef or pronamespace::regnamespace::text in ('pgaq_private', 'pgaq_store'))
-          and prosrc ~ 'pgaq\.(enqueue|dequeue|doctor)\(|queue_plain\('
+          and prosrc ~ 'pgaq\.(enqueue|dequeue|doctor)\(|queue_(plain|exact)\('
           and proname <> 'installation'";
     assert_eq!(client.column::<String>(calling_those), [""; 0]);
 }
