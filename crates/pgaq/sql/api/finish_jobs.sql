@@ -7,11 +7,29 @@ declare
   century constant numeric := 100 * 365 * 86400::numeric;
   -- Whole groups can make a batch larger than one call takes.
   largest_call constant int := pgaq_gate.limit_of('batch_size');
+  receipts text[];
+  results jsonb;
   alike record;
 begin
   if jsonb_typeof(outcomes) is distinct from 'array' then
     raise exception 'queue "%": the outcomes are not a JSON array', queue
       using errcode = 'AQ006', hint = 'Pass an array with an object for each job.';
+  end if;
+
+  -- One job that is done, as at the end of most transactions, needs no sorting.
+  if jsonb_array_length(outcomes) = 1 and jsonb_typeof(outcomes -> 0) = 'object'
+    and coalesce(outcomes -> 0 ->> 'action', 'done') = 'done' and q.lane is not null
+  then
+    receipts := array[outcomes -> 0 ->> 'receipt'];
+    if outcomes -> 0 -> 'result' <> 'null' then
+      results := pgaq_private.by_receipt(q, receipts, array[outcomes -> 0 -> 'result']);
+    end if;
+    receipts := pgaq_private.checked_receipts(
+      q, receipts, coalesce(pgaq_store.acknowledge(q, q.lane, receipts, results), '{}'));
+    if cardinality(receipts) = 1 then
+      return next receipts[1];
+    end if;
+    return;
   end if;
 
   for alike in

@@ -9,7 +9,11 @@ declare
   removed text[];
   valid record;
 begin
-  if cardinality(receipts) > large_batch and pgaq_private.only_deletes(q)
+  if cardinality(receipts) = 1 and pgaq_private.receipt_part(receipts[1], 'place') <> '' then
+    if pgaq_store.remove_one_held(q, the_lane, receipts[1], results -> receipts[1]) then
+      return receipts;
+    end if;
+  elsif cardinality(receipts) > large_batch and pgaq_private.only_deletes(q)
     and not pgaq_private.limits_running(q)  -- That frees places, and so wakes consumers.
   then
     removed := pgaq_store.remove_held(q, the_lane, receipts, results);
@@ -55,4 +59,48 @@ begin
     returning h.receipt)
   select array_agg(receipt) into removed from gone;
   return removed;
+end $$;
+
+-- The same for one message, which is how a transactional job ends. A statement without joins or
+-- aggregates starts in a fraction of the time. False leaves the receipt to the general way.
+create or replace function pgaq_store.remove_one_held(
+  q pgaq_private.queues, the_lane int, receipt text, result jsonb
+) returns boolean language plpgsql as $$
+declare
+  mine constant text := '%:' || pg_current_xact_id_if_assigned() || ':' || the_lane || ':(%)';
+  place constant text := pgaq_private.receipt_part(receipt, 'place');
+  its_tid tid;
+  gone record;
+  segment int;
+begin
+  if (q.lane is not null and pgaq_private.only_deletes(q) and not pgaq_private.limits_running(q)
+    and pgaq_private.is_receipt(receipt) and receipt collate "C" like mine
+    and place collate "C" ~ '^[(][0-9]{1,9},[0-9]{1,4}[)]$') is not true
+  then
+    return false;
+  end if;
+
+  its_tid := place::tid;
+  delete from pgaq_store.deliveries d
+  where d.ctid = its_tid and d.key is null  -- To free a key wakes consumers.
+    and pgaq_private.is_simply_held(
+      receipt, the_lane, d.delivery, d.lane, d.leased_until, d.shared, d.died_in)
+  returning d.id, d.enqueued_at, d.payload, d.bytes, d.headers, d.correlation, d.tenant,
+    d.exception_queue, d.priority, d.own_max_attempts
+  into gone;
+  if not found then
+    return false;
+  end if;
+
+  if q.history > interval '0' then
+    segment := pgaq_private.history_segment_for(q.history);
+    insert into pgaq_private.history (
+      segment, message_id, queue_id, event, attempt, value, enqueued_at, payload, bytes, headers,
+      correlation, tenant, exception_queue, priority, max_attempts)
+    values (
+      segment, gone.id, q.id, 'processed', pgaq_private.receipt_part(receipt, 'attempt')::int,
+      result, gone.enqueued_at, gone.payload, gone.bytes, gone.headers, gone.correlation,
+      gone.tenant, gone.exception_queue, gone.priority, gone.own_max_attempts);
+  end if;
+  return true;
 end $$;

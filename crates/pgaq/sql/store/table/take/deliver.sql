@@ -37,6 +37,10 @@ begin
     if q.has_flow_control then
       perform pgaq_store.keep_places(q, r.lane, tids);
     end if;
+  elsif r.mode = 'hold' and r.me is null and cardinality(tids) = 1 and q.lane is not null
+    and not q.takes_dead
+  then
+    return pgaq_store.deliver_first_held(r.lane, tids[1], unstored, grouped);
   elsif r.mode = 'hold' then
     perform pgaq_private.save_held_rows(r.lane, tids || array(
       select ctid from pgaq_store.deliveries where ctid = any(pgaq_private.held_rows(r.lane))));
@@ -60,6 +64,25 @@ begin
   if r.mode = 'remove' then
     perform pgaq_store.remove_processed(tids, q);
   end if;
+  return taken;
+end $$;
+
+-- Steps 2 and 3 for the way that a transactional job begins: one row with a body of its own, held
+-- by a transaction that holds no other.
+create or replace function pgaq_store.deliver_first_held(
+  the_lane int, its_tid tid, unstored jsonb, grouped boolean
+) returns pgaq.message[] language plpgsql as $$
+declare
+  holder constant text := pg_current_xact_id();
+  taken pgaq.message[];
+begin
+  select array[pgaq_store.message(d, d.payload, d.bytes, d.headers, a.attempt, grouped,
+    pgaq_private.receipt(d.pos, d.delivery, a.attempt, holder, the_lane, its_tid))]
+  into taken
+  from pgaq_store.deliveries d,
+    lateral (select pgaq_private.attempt(d.failures, d.delivery, unstored)) a (attempt)
+  where d.ctid = its_tid;
+  perform pgaq_private.save_held_rows(the_lane, array[its_tid]);
   return taken;
 end $$;
 
