@@ -3,6 +3,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import django
+import psycopg
 import pytest
 from django.core.management import call_command
 from django.db import connection, connections, transaction
@@ -56,6 +57,14 @@ def test_the_orm_commits_with_the_job(tasks):
     assert orders(tasks) == [1, 4, 6, 7]
     assert tasks.committed == [[1], [4]]
     assert app.job(connection, job).result == "UTC"
+
+
+def test_the_projects_isolation_level_holds_for_handlers(tasks, monkeypatch):
+    options = connection.settings_dict["OPTIONS"]
+    monkeypatch.setitem(options, "isolation_level", psycopg.IsolationLevel.SERIALIZABLE)
+    jobs = tasks.isolation.enqueue_many(connection, [{}, {}])
+    call_command("pgaq_worker", "--drain", "--queue", "mail")
+    assert [app.job(connection, job).result for job in jobs] == ["serializable"] * 2
 
 
 def test_the_tasks_api(tasks):

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import itertools
+import json
 import sys
 import threading
 
@@ -59,12 +61,74 @@ def test_leased_and_transactional_tasks_share_a_queue(app, db, queue, effects):
         app.run(isolation="serializable")
 
 
+def test_a_refused_connection_costs_no_attempt(app, db, name, workers, monkeypatch):
+    queue, connect, calls = app.queue(name, max_attempts=1), app.connect, itertools.count(1)
+
+    def refuse_the_second(**parameters):
+        if next(calls) == 2:
+            raise psycopg.OperationalError("too many connections")
+        return connect(**parameters)
+
+    queue.task(name="leased", lease="1h")(lambda job: None)
+    job = queue.task(name="t")(lambda job: None).enqueue(db)
+    monkeypatch.setattr(app, "connect", refuse_the_second)
+    workers.start(app, listen=False)
+    assert app.wait(db, job, PATIENCE).state == "processed"
+    assert [attempt.outcome for attempt in app.attempts(db, job)] == ["snoozed", "processed"]
+
+
+def test_a_handler_that_was_left_behind_gets_no_transaction(app, db, name, workers, monkeypatch):
+    monkeypatch.setattr("pgaq._worker.calls.PATIENCE", 0.1)
+    opened, connect, ends = [], app.connect, []
+    has_started, may_connect = threading.Event(), threading.Event()
+
+    def slow_connect(**parameters):
+        if has_started.is_set():
+            may_connect.wait(PATIENCE)
+        opened.append(connect(**parameters))
+        return opened[-1]
+
+    @app.queue(name, max_attempts=1).task(lease="1h")
+    def late(job):
+        has_started.set()
+        try:
+            ends.append(job.connection)
+        except pgaq.Stopped as reason:
+            ends.append(str(reason))
+
+    monkeypatch.setattr(app, "connect", slow_connect)
+    job = late.enqueue(db)
+    worker = workers.start(app, listen=False)
+    has_started.wait(PATIENCE)
+    worker._tell(lambda run: run.caller.halt("halted"))
+    assert app.wait(db, job, PATIENCE).state == "dead"
+    may_connect.set()
+    assert until(lambda: ends) == ["halted"]
+    assert all(connection.closed for connection in opened[1:])
+
+
 def test_a_start_behind_an_uncommitted_first_enqueue_says_so(app, queue, monkeypatch):
     monkeypatch.setattr("pgaq._worker.run._START_LOCK_TIMEOUT", "50ms")
     with app.connect() as connection:
         queue.task(name="t")(lambda job: None).enqueue(connection)
         with pytest.raises(psycopg.errors.LockNotAvailable, match="commit it before"):
             app.run(drain=True)
+
+
+def test_one_outcome_is_checked_as_many_are(app, db, queue):
+    def finish(*outcomes):
+        return rows(db, "select pgaq.finish_jobs(%s, %s)", queue.name, json.dumps(outcomes))
+
+    job = queue.enqueue(db, 1)
+    with db.transaction():
+        [(receipt,)] = rows(db, "select receipt from pgaq.take_jobs(%s)", queue.name)
+        for bad in (None, "x", receipt.replace("(", "(x")):
+            with pytest.raises(psycopg.Error, match="is no receipt"), db.transaction():
+                finish({"receipt": bad})
+        assert finish({"receipt": receipt.replace(":", ":9", 1)}) == []
+        assert finish({"receipt": receipt, "result": False}) == [(receipt,)]
+        assert finish({"receipt": receipt}) == []
+    assert app.job(db, job).result is False
 
 
 def swallow(job):
@@ -288,6 +352,50 @@ def test_workers_at_repeatable_read_lose_no_attempt(lease, url, db, name):
     app = pgaq.App(psycopg.conninfo.make_conninfo(url, options=level))
     app.queue(name).task(name="t", lease=lease)(lambda job: None).enqueue_many(db, [{}] * 40)
     assert app.run(concurrency=3, drain=True) == pgaq.Summary(processed=40, failed=0)
+
+
+@pytest.fixture
+def serializable(url):
+    options = "-c default_transaction_isolation=serializable"
+    return pgaq.App(psycopg.conninfo.make_conninfo(url, options=options))
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_handlers_that_use_no_transaction_cannot_conflict(batched, serializable, db, name):
+    queue, together = serializable.queue(name, max_attempts=1), threading.Barrier(3)
+    decorate = queue.batch(size=2, default=True) if batched else queue.task(default=True)
+
+    def meet():
+        together.wait(PATIENCE)
+
+    decorate((lambda batch, _: meet()) if batched else lambda job: meet())
+    count = 18 if batched else 9
+    queue.enqueue_many(db, [{}] * count)
+    assert serializable.run(concurrency=3, drain=True) == pgaq.Summary(processed=count, failed=0)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_first_use_begins_a_serializable_transaction(is_async, serializable, db, name, effects):
+    write = "insert into effects values (%s) returning current_setting('transaction_isolation')"
+
+    def plain(job, n: int):
+        return job.connection.execute(write, [n]).fetchone()[0][: 99 // n]
+
+    async def awaited(job, n: int):
+        return (await (await job.connection.execute(write, [n])).fetchone())[0][: 99 // n]
+
+    queue = serializable.queue(name, max_attempts=1)
+    task, statuses = queue.task(awaited if is_async else plain), []
+    # Each worker starts late once: for a success, a refused commit and an exception.
+    for n in (1, 1, 0):
+        job = task.enqueue(db, n=n)
+        serializable.run(drain=True)
+        statuses.append(serializable.job(db, job))
+    assert effects() == [1]
+    assert [status.state for status in statuses] == ["processed", "dead", "dead"]
+    assert statuses[0].result == "serializable"
+    assert "duplicate key" in statuses[1].last_error
+    assert "ZeroDivisionError" in statuses[2].last_error
 
 
 def test_a_connection_that_opens_after_the_stop_is_closed(app, queue, workers, monkeypatch):

@@ -91,8 +91,12 @@ class _Sync(Scope):
         self.raise_if_stopped()
         if self._link is None:
             assert self._lease is not None
-            self._link = self._lease.begin()
-        return self._link
+            link = self._lease.begin()
+            if self.stopped:  # The worker may have left this handler behind meanwhile.
+                link.close()
+                self.raise_if_stopped()
+            self._link = link
+        return self._link.use()
 
 
 class _Async(Scope):
@@ -121,7 +125,7 @@ class _Async(Scope):
         self.raise_if_stopped()
         if self._link is None:
             raise RuntimeError("a leased job has no transaction until `await job.begin()`")
-        return self._link
+        return self._link.use()
 
 
 class _One(Scope):

@@ -12,11 +12,12 @@ from datetime import UTC, datetime
 
 import psycopg
 
+from .._drivers import Statement
 from .._errors import PayloadError
 from .._job import Scope
 from .._message import Message, units_of
 from .._task import Task
-from . import outcomes
+from . import late_start, outcomes
 from .calls import Call
 from .link import Link
 from .outcomes import Outcome, Verdict
@@ -90,6 +91,8 @@ class Holder:
         return kind(self._source, link, messages)
 
     async def _hold(self, link: Link) -> list[Message]:
+        if self._source.starts_late:
+            return await late_start.take(self._source, link, self._batch_size or 1)
         try:
             messages = await self._source.hold(link, self._batch_size or 1)
         except psycopg.errors.SerializationFailure:
@@ -162,26 +165,34 @@ class _Transaction:
             outcome = outcomes.failure(str(cause or "a ring's message cannot be snoozed"))
         for message in self._messages:
             source.count(message, outcome)
-        texts = (
-            queue.name,
-            outcomes.storable(link, outcome.error or ""),
-            queue.consumer,
-            self._started_at.isoformat(),
-            "{" + ",".join(str(message.id) for message in self._messages) + "}",
-            "{" + ",".join(str(message.attempt) for message in self._messages) + "}",
-        )
+        statement, *texts = self._record_of(outcome)
         try:
             if link.is_usable:
-                record = _RECORD_FAILURE.format(*map(link.literal, texts))
+                record = statement.format(*map(link.literal, texts))
                 await link.query(
                     f"rollback; begin isolation level read committed; {record}; commit"
                 )
             else:
                 source.run.pool.clear()
-                await source.run.pool.ask(_RECORD_FAILURE, *texts)
+                await source.run.pool.ask(statement, *texts)
         except psycopg.Error as error:
             link.close()
             log.warning("queue %r: a failure was not recorded: %s", queue.name, error)
+
+    def _record_of(self, outcome: Outcome) -> Statement:
+        link, queue, messages = self.link, self._source.queue, self._messages
+        if link.on_use:  # The leases of a late start outlive the rollback.
+            verdicts = outcomes.as_json(link, [(message, outcome) for message in messages])
+            return "select pgaq.finish_jobs({}, {})", queue.name, verdicts
+        return (
+            _RECORD_FAILURE,
+            queue.name,
+            outcomes.storable(link, outcome.error or ""),
+            queue.consumer,
+            self._started_at.isoformat(),
+            "{" + ",".join(str(message.id) for message in messages) + "}",
+            "{" + ",".join(str(message.attempt) for message in messages) + "}",
+        )
 
 
 class _Batch(_Transaction):

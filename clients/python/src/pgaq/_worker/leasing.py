@@ -30,6 +30,9 @@ _LARGEST_CALL = 10_000
 # A silent connection must be found out while the leases can be saved, but not sooner than this.
 _LEAST_RESPONSE_TIMEOUT = 2.0
 
+# The handler was never called, so this is no attempt. The pause is for the server to recover.
+_NO_CONNECTION = Outcome("snooze", delay=1)
+
 _LOST = "the lease ran out before the handler finished"
 _CANCELLED = "the job was cancelled"
 
@@ -259,6 +262,9 @@ class Keeper:
             call = Call(task, [message], task._decode(message), None, claim)
             if task.lease is None:
                 call.scope._link = await self.begin()
+        except psycopg.Error as error:
+            self._source.report(error)
+            return _NO_CONNECTION
         except Exception as error:
             return outcomes.of_misfit(error)
         claim.scope = scope = call.scope

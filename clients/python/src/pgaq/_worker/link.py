@@ -80,6 +80,8 @@ class Link:
         self.engine: Any = None
         self.async_engine: Any = None
         self.response_timeout: float = 0
+        self.on_use: Callable[[], None] | None = None
+        """Called whenever a handler asks for its transaction."""
         self._own = AsyncView(self.pgconn)
         self._is_abandoned = False
 
@@ -90,6 +92,18 @@ class Link:
     def lend(self, scope: Scope) -> AbstractContextManager[object]:
         """Surrounds a handler that runs in this connection's transaction."""
         return nullcontext()
+
+    def use(self) -> Link:
+        """The link, for a handler that is about to run statements on it."""
+        if self.on_use:
+            self.on_use()
+        return self
+
+    @property
+    def isolation(self) -> str | None:
+        """The level that the connection was opened with, as by Django's `isolation_level`."""
+        level = self._owner.isolation_level
+        return None if level is None else str(level.name).replace("_", " ").lower()
 
     @property
     def is_usable(self) -> bool:
@@ -173,7 +187,7 @@ class Pool:
     def put(self, link: Link) -> None:
         """Takes a connection back, and closes it unless it is ready for the next user."""
         if link.is_usable and link.pgconn.transaction_status == pq.TransactionStatus.IDLE:
-            link.response_timeout = self._response_timeout
+            link.response_timeout, link.on_use = self._response_timeout, None
             self._spare.append(link)
         else:
             link.close()

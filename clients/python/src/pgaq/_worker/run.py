@@ -146,6 +146,8 @@ class Run:
         if not (link := await self.link_unless_stopping()):
             return
         try:
+            [(default,)] = await link.query("show default_transaction_isolation")
+            level = self.settings.isolation or link.isolation or default
             for queue in self._queues:
                 await link.query(
                     "begin isolation level read committed;"
@@ -158,7 +160,9 @@ class Run:
                 [(channel, is_ring, warning)] = await link.query(opening)
                 if warning:
                     log.warning("%s", warning)
-                self.sources.append(Source(self, queue, channel, is_ring))
+                source = Source(self, queue, channel, is_ring)
+                source.starts_late = level == "serializable" and not is_ring
+                self.sources.append(source)
         except (psycopg.errors.InvalidSchemaName, psycopg.errors.UndefinedFunction) as error:
             raise NotInstalledError(
                 "the database's pgaq is missing or old: call app.install() or run `pgaq install`"

@@ -42,6 +42,8 @@ class Source:
         """Whether producers are to notify."""
         self.is_throttled = False
         """Whether a pause or the rate limit holds the queue up, so that a new job is no news."""
+        self.starts_late = False
+        """Whether handlers start as in `late_start`, since none has used its transaction yet."""
         self.empty_in_epoch = -1
         self._pause = _FIRST_PAUSE
         self._retry_pause: float | None = None
@@ -50,7 +52,7 @@ class Source:
 
     async def hold(self, link: Link, count: int) -> list[Message]:
         """Begins a transaction that holds messages, and sets the handler's savepoint in it."""
-        level = self.run.settings.isolation
+        level = self.run.settings.isolation or link.isolation
         begin = f"begin isolation level {level}" if level else "begin"
         count, self._next_batch_size = self._next_batch_size or count, None
         epoch = self.run.epoch

@@ -93,6 +93,7 @@ class _DjangoLink(Link):
 
     @contextmanager
     def lend(self, scope: Scope) -> Iterator[None]:
+        self.use()  # The ORM reaches the connection without asking the job for it.
         wrapper = self._wrapper
         wrapper.run_on_commit = []
         wrapper.queries_log.clear()

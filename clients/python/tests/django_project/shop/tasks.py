@@ -1,7 +1,7 @@
 import contextlib
 
 import django
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 
 import pgaq
 from pgaq.django import app
@@ -35,6 +35,12 @@ async def async_receipt(job, order: int, then: str = ""):
     await Receipt.objects.acreate(order=order)
     if then == "fail":
         raise pgaq.GiveUp("no")
+
+
+@mail.task
+def isolation(job):
+    with connection.cursor() as cursor:
+        return cursor.execute("show transaction_isolation").fetchone()[0]
 
 
 @app.queue("exports", max_attempts=1).task(lease="1m")
