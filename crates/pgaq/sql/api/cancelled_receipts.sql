@@ -10,10 +10,11 @@ begin
         pgaq_private.id_at(pgaq_private.receipt_part(r, 'position')::numeric) as id
       from pgaq_private.by_lane(q, receipts) l join pgaq_private.consumers_of(q) c using (lane),
         unnest(l.batch) r)
-    select distinct g.receipt
+    select g.receipt
     from given g join pgaq_private.history_of(array(select id from given)) h on h.message_id = g.id
     where h.queue_id = q.id and h.consumer is not distinct from g.consumer
-      and h.event = 'cancelled';
+      and h.event in ('cancelled', 'redriven')
+    group by g.receipt having (array_agg(h.event order by h.at desc))[1] = 'cancelled';
 end $$;
 
 comment on function pgaq.cancelled_receipts is $doc$

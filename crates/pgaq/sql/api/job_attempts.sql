@@ -29,7 +29,8 @@ Lists the attempts at a message, for each consumer, oldest first.
 | `cancelled` | was stopped by `cancel` or a purge |
 
 `worker` is the connection's `application_name`. `login`, `client_addr` and `pid` are as in
-`pg_stat_activity`. After a `redrive` the numbers start again.
+`pg_stat_activity`. After a `redrive` or a replay the numbers start again. An attempt that failed
+before the queue was given its `history` also shows as `rolled back`.
 
 Without `history` on the queue, there are only the numbers of a pending message's attempts. It needs
 the `dequeue` or the `manage` right, and gives no rows without.

@@ -9,8 +9,16 @@ declare
 begin
   -- 1. Beside a copy, a dead letter would be run a second time by the next redrive.
   perform pgaq_private.consumer_named(q, j.consumer);
-  if j.state = 'dead' and pgaq.redrive(queue, array[id], j.consumer) > 0 then
-    return id;
+  if j.state = 'dead' then
+    if pgaq.redrive(queue, array[id], j.consumer) > 0 then
+      return id;
+    elsif exists (
+      select from pgaq_private.stored_jobs(id, q.id) s
+      where s.queue_id = q.id and s.consumer is not distinct from j.consumer)
+    then
+      raise exception 'queue "%": someone else has taken dead letter %', queue, id
+        using errcode = 'AQ006', hint = 'It may have been redriven already. Look at pgaq.job.';
+    end if;
   end if;
 
   -- 2. Any other message is enqueued anew.
@@ -38,8 +46,8 @@ A dead letter is redriven, and keeps its id. Any other message is copied from th
 with `original_id` set. The copy has no delay, expiration or parents, and goes to one `consumer`.
 That may be left out if the message had only one, and otherwise raises AQ012.
 
-A message that is unknown or has not finished raises AQ006. It needs the `manage` right, and for a
-copy the `enqueue` right too.
+A message that is unknown or has not finished raises AQ006, and so does a dead letter that someone
+else has taken. It needs the `manage` right, and for a copy the `enqueue` right too.
 $doc$;
 
 -- The one job that a call means, among those that the caller may see.

@@ -81,3 +81,19 @@ begin
   d.leased_until := null;
   return d;
 end $$;
+
+-- Stores such copies, and says how many. An earlier subscriber of c's name may have had the same
+-- messages, and what became of them then must not pass for their end now.
+create or replace function pgaq_private.store_replayed(
+  q pgaq_private.queues, c pgaq_private.consumers, copies pgaq_private.delivery[]
+) returns bigint language plpgsql as $$
+begin
+  if q.history > interval '0' then
+    perform pgaq_private.record_event(q, c.name, known.message_id, 'redriven')
+    from (
+      select distinct h.message_id
+      from pgaq_private.history_of(array(select id from unnest(copies))) h
+      where h.queue_id = q.id and h.consumer = c.name) known;
+  end if;
+  return pgaq_store.put_rows(q, copies);
+end $$;

@@ -8,7 +8,7 @@
 --   processed         an ack, or a dequeue, which starts and ends its attempt in one event
 --   result            that of a dequeue, reported later in the same transaction
 --   dead, cancelled   the other two ends
---   redriven          a dead letter came back, and its attempts count from 1 again
+--   redriven          a dead letter or a replayed message came back, and its attempts start again
 
 -- Whether a state, or the event of the same name, is an end.
 create or replace function pgaq_private.is_end(state text)

@@ -5,10 +5,11 @@ create or replace function pgaq_private.jobs(id bigint)
 returns setof pgaq_private.job language plpgsql stable set jit = off as $$
 declare
   events constant pgaq_private.event[] := array(select e from pgaq_private.events_of(id) e);
-  -- An exception queue is no home: the message may have been redriven from there.
+  -- An exception queue is no home: the message may have been redriven from there. Nor does a
+  -- failure prove one, since pgaq.record_failure takes any id on trust.
   home constant int := (
     select q.id from unnest(events) e join pgaq_private.queues q on q.id = e.queue_id
-    where not q.takes_dead limit 1);
+    where not q.takes_dead and e.event <> 'failed' limit 1);
 begin
   return query
     with told as (

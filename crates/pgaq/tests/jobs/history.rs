@@ -370,6 +370,58 @@ fn a_dead_job_runs_again_under_its_own_id() {
 }
 
 #[test]
+fn two_reruns_at_once_run_a_dead_job_once() {
+    let (db, mut a) = queue(&format!("{HISTORY}, max_attempts => 1"));
+    let id = a.send(1, "");
+    a.run("select pgaq.nack('q', receipt) from pgaq.hold('q')");
+    let rerun = format!("select pgaq.rerun({id})");
+    a.run(&format!("begin; {rerun}"));
+    db.client().refused("AQ006", &rerun);
+    a.run("commit");
+    assert_eq!(a.take(), [1]);
+}
+
+#[test]
+fn a_failure_that_is_recorded_in_the_wrong_queue_hides_no_job() {
+    let (_db, mut a) = queue(HISTORY);
+    let id = a.send(1, "");
+    a.run(&format!(
+        "select pgaq.create_queue('other' {HISTORY});
+         select pgaq.record_failure('other', {id}, 'not mine', attempt => 1)"
+    ));
+    assert_eq!(a.job(id, "queue, state, last_error"), ["q ready"]);
+}
+
+#[test]
+fn a_replay_to_a_name_that_was_used_before_starts_its_record_afresh() {
+    let (_db, mut a) = queue(&format!(
+        "{HISTORY}, multiple_consumers => true, retention => '1 day', max_attempts => 1"
+    ));
+    a.run("select pgaq.subscribe('q', 'other'), pgaq.subscribe('q', 'search')");
+    let [done, left] = [1, 2].map(|n| a.send(n, ""));
+    a.run(
+        "select pgaq.ack('q', receipt, '42') from pgaq.hold('q', consumer => 'search');
+         select pgaq.unsubscribe('q', 'search');
+         select pgaq.subscribe('q', 'search', since => '-infinity')",
+    );
+    let columns = "consumer, state, result";
+    assert_eq!(a.job(done, columns), ["other ready", "search ready"]);
+
+    let jobs = a.jobs("lease('q', '1 hour', 2, consumer => 'search')");
+    for job in &jobs {
+        assert!(a.redeem("nack", job, ""));
+        assert_eq!(a.job(job.id, columns), ["other ready", "search dead"]);
+    }
+    assert_eq!(a.attempts(done), ["1 processed", "1 failed"]);
+    assert_eq!(a.attempts(left), ["1 failed"]);
+    let cancelled = format!(
+        "select pgaq.cancelled_receipts('q', '{{{}}}')",
+        jobs[1].receipt
+    );
+    assert!(a.column::<String>(&cancelled).is_empty());
+}
+
+#[test]
 fn a_job_that_is_redriven_from_its_exception_queue_is_found_at_home() {
     let (_db, mut a) = queue("");
     a.run(

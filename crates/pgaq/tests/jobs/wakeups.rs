@@ -1,10 +1,10 @@
 //! How an idle consumer learns when to look again.
 
-use pgaq_testkit::Ask;
+use pgaq_testkit::{Ask, Db};
 use postgres::Client;
 use postgres::fallible_iterator::FallibleIterator;
 
-use crate::kit::{Jobs, queue};
+use crate::kit::{Jobs, NONE, queue};
 
 fn minutes_until_next(client: &mut Client) -> Option<f64> {
     client.value("select ceil(date_part('epoch', pgaq.time_until_next('q')) / 60 / 10) * 10")
@@ -66,11 +66,7 @@ fn an_open_producer_or_holder_keeps_the_sleep_short() {
 fn a_freed_key_and_the_end_of_a_pause_wake_an_idle_consumer() {
     let (db, mut a) = queue("");
     let ids: Vec<i64> = (1..=5).map(|n| a.send(n, ", key => 'k'")).collect();
-    let mut listener = db.client();
-    let channel: String = listener.value("select pgaq.channel('q')");
-    listener.run(&format!(
-        "listen {channel}; select pgaq.set_idle('q', true)"
-    ));
+    let mut consumer = IdleConsumer::of(&db, "q");
     let leased = "from pgaq.lease('q', '1 hour')";
     for (statement, expected) in [
         ("select pgaq.dequeue('q')".to_owned(), 1),
@@ -88,11 +84,53 @@ fn a_freed_key_and_the_end_of_a_pause_wake_an_idle_consumer() {
         ("select pgaq.pause_queue('q', null)".to_owned(), 1),
     ] {
         a.run(&statement);
-        a.run(&format!("notify {channel}, 'end'"));
-        let mut heard = listener.notifications();
+        assert_eq!(consumer.wakeups(), expected, "{statement}");
+    }
+}
+
+#[test]
+fn a_cancelled_job_passes_on_its_place_and_wakes_its_dependent_once_it_has_stopped() {
+    let (db, mut a) = queue(", max_running => 1");
+    let id = a.send(1, "");
+    a.send(2, "");
+    a.run(&format!(
+        "select pgaq.create_queue('next');
+         select pgaq.enqueue('next', '3', depends_on => '{{{id}}}', run_after => 'finished')"
+    ));
+    let job = a.lease("1 hour");
+    a.run(&format!("select pgaq.cancel('q', {id}, running => true)"));
+    assert_eq!(a.take(), NONE);
+    assert_eq!(a.numbers("dequeue('next')"), NONE);
+
+    let mut consumer = IdleConsumer::of(&db, "next");
+    assert!(!a.redeem("extend", &job, ", '1 hour'"));
+    assert_eq!(consumer.wakeups(), 1);
+    assert_eq!(a.take(), [2]);
+    assert_eq!(a.numbers("dequeue('next')"), [3]);
+}
+
+struct IdleConsumer {
+    client: Client,
+    channel: String,
+}
+
+impl IdleConsumer {
+    fn of(db: &Db, queue: &str) -> Self {
+        let mut client = db.client();
+        let channel: String = client.value(&format!("select pgaq.channel('{queue}')"));
+        client.run(&format!(
+            "listen {channel}; select pgaq.set_idle('{queue}', true)"
+        ));
+        Self { client, channel }
+    }
+
+    /// How many have been committed since it was last asked.
+    fn wakeups(&mut self) -> usize {
+        self.client.run(&format!("notify {}, 'end'", self.channel));
+        let mut heard = self.client.notifications();
         let before_end = heard
             .blocking_iter()
             .take_while(|note| Ok(note.payload() != "end"));
-        assert_eq!(before_end.count().unwrap(), expected, "{statement}");
+        before_end.count().unwrap()
     }
 }

@@ -37,13 +37,13 @@ begin
     batch := array_append(batch, copy);
     bytes := bytes + pgaq_private.size_of(copy.payload, copy.bytes, copy.headers);
     if cardinality(batch) = max_rows or bytes >= max_bytes then
-      replayed := replayed + pgaq_store.put_rows(q, batch);
+      replayed := replayed + pgaq_private.store_replayed(q, c, batch);
       batch := null;
       bytes := 0;
     end if;
   end loop;
   if batch is not null then
-    replayed := replayed + pgaq_store.put_rows(q, batch);
+    replayed := replayed + pgaq_private.store_replayed(q, c, batch);
   end if;
   return replayed;
 end $$;

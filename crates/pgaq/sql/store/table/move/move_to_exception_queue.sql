@@ -18,12 +18,15 @@ begin
     returning s::pgaq_private.delivery as delivery, n.count, n.cause
   loop
     d := gone.delivery;
-    continue when pgaq_private.is_cancelled(d.death);
     if d.shared then
       select payload, bytes, headers into d.payload, d.bytes, d.headers
       from pgaq_store.bodies where id = d.id;
       perform pgaq_store.reclaim_bodies(array[d.id]);
     end if;
-    perform pgaq_private.store_dead_letter(q, consumer, d, gone.count, gone.cause);
+    if pgaq_private.is_cancelled(d.death) then
+      perform pgaq_private.wake_dependents(array[d.id], processed => false);
+    else
+      perform pgaq_private.store_dead_letter(q, consumer, d, gone.count, gone.cause);
+    end if;
   end loop;
 end $$;

@@ -42,13 +42,15 @@ declare
         and delivery = pgaq_private.receipt_part(r, 'delivery')::numeric
         and pgaq_private.is_cancelled(death)
       for update skip locked) d);
+  ids bigint[];
   bodies bigint[];
 begin
   if tids <> '{}' then
     perform pgaq_store.note_freed_keys(q, tids);
     with gone as (delete from pgaq_store.deliveries where ctid = any(tids) returning id, shared)
-    select array_agg(id) into bodies from gone where shared;
-    perform pgaq_store.reclaim_bodies(bodies), pgaq_private.wake(q.id);
+    select array_agg(id), array_agg(id) filter (where shared) into ids, bodies from gone;
+    perform pgaq_store.reclaim_bodies(bodies), pgaq_private.wake(q.id),
+      pgaq_private.wake_dependents(ids, processed => false);
   end if;
   return cardinality(tids);
 end $$;
