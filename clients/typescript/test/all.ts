@@ -2,6 +2,7 @@
 
 import "./enqueue.js";
 import "./transactional.js";
+import "./serializable.js";
 import "./batched.js";
 import "./leased.js";
 import "./connections.js";

@@ -100,6 +100,11 @@ describe("a transactional worker", () => {
     ["swallows an error", (job) => job.client.query("select 1 / 0").catch(() => {}), /had failed/],
     ["commits", (job) => job.client.query("COMMIT;"), /cannot commit the job's transaction/],
     [
+      "asks for a stricter level than it has",
+      async (job) => void (await job.client.query("begin isolation level serializable")),
+      /ISOLATION LEVEL must/,
+    ],
+    [
       "rolls back on the sly",
       (job) => job.client.query("select 1; rollback"),
       /ended the worker's/,

@@ -6,11 +6,20 @@
 import type { BatchHandler, InTransaction, Job } from "../job.js";
 import { raw } from "../sql.js";
 import type { Erased } from "../task.js";
-import { DONE, type Message, type Outcome, UNTRIED, type Unit } from "./protocol.js";
+import {
+  DONE,
+  KEEP,
+  type Message,
+  type Outcome,
+  SAVE,
+  UNDO,
+  UNTRIED,
+  type Unit,
+} from "./protocol.js";
 import { checked, type Route, type Routes } from "./routes.js";
 import type { Shift } from "./shift.js";
 import { Slots } from "./slots.js";
-import { blameHandler, KEEP, SAVE, type Transaction, UNDO } from "./transaction.js";
+import { blameHandler, type Transaction } from "./transaction.js";
 
 type Run = BatchHandler<Erased, InTransaction<Erased>>;
 

@@ -3,7 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import pg from "pg";
 
-const BEGIN = /^\s*(begin|start\s+transaction)\b[^;]*;?\s*$/i;
+const BEGIN = /^\s*(?:begin(?:\s+(?:work|transaction))?|start\s+transaction)\b([^;]*);?\s*$/i;
 const END = /^\s*(commit|end|rollback|abort)(\s+(work|transaction))?\s*;?\s*$/i;
 
 /**
@@ -16,10 +16,12 @@ export class Loan {
   /** How many transactions the handler has open. */
   #depth = 0;
 
-  constructor(real: pg.ClientBase) {
+  constructor(real: pg.ClientBase, beforeUse?: () => void) {
     const query = (statement: unknown, ...rest: unknown[]) => {
       try {
-        return Reflect.apply(real.query, real, [this.#admit(statement), ...rest]);
+        const admitted = this.#admit(statement);
+        beforeUse?.();
+        return Reflect.apply(real.query, real, [admitted, ...rest]);
       } catch (error) {
         const callback = rest.at(-1);
         return typeof callback === "function" ? callback(error) : Promise.reject(error);
@@ -41,9 +43,11 @@ export class Loan {
       throw new Error("the job has ended, and its transaction with it");
     }
     const text = typeof statement === "string" ? statement : (statement as pg.QueryConfig)?.text;
-    if (BEGIN.test(text)) {
+    const modes = BEGIN.exec(text)?.[1]?.trim();
+    if (modes !== undefined) {
       this.#depth++;
-      return "savepoint pgaq_nested";
+      // The server refuses another isolation level than the job's. To ignore it would be unsafe.
+      return modes ? `savepoint pgaq_nested; set transaction ${modes}` : "savepoint pgaq_nested";
     }
     const ending = END.exec(text)?.[1]?.toLowerCase();
     if (ending === undefined) {

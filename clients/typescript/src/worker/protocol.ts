@@ -39,6 +39,16 @@ const COLUMNS = raw(`id, payload, encode(bytes, 'base64') as bytes, attempt, pri
   headers, key, group_id, date_part('epoch', enqueued_at) as enqueued_at, receipt, wait_seconds,
   next_batch_size, throttled`);
 
+/** Behind a pooler, the server's process differs from one transaction to the next. */
+export const BACKEND = raw("select pg_backend_pid() as backend");
+
+/** Set when the jobs are taken. Going back to it undoes a handler's writes, and keeps the jobs. */
+export const SAVE = raw("savepoint pgaq_job");
+export const UNDO = raw("rollback to pgaq_job");
+
+/** A role that the handler took may have no right to finish a job. */
+export const KEEP = raw("release pgaq_job; set local role to default");
+
 export function takeJobs(queue: string, size: number, consumer?: string, lease?: number): Sql {
   const named = { batch_size: int(size), consumer: text(consumer), lease: interval(lease) };
   return sql`select ${COLUMNS} from ${call("take_jobs", { queue: text(queue), ...named })}`;

@@ -29,6 +29,10 @@ export class Shift implements Watcher {
   readonly pace: Pace;
   channel = "";
   isRing = false;
+  /** Whether the handlers' transactions are. */
+  isSerializable = false;
+  /** Whether a job's transaction waits for its first use; see late-start.ts. */
+  startsLate = false;
   isIdle = false;
   /** Take no more jobs. */
   isStopping = false;

@@ -6,16 +6,15 @@
 import { raw } from "../sql.js";
 import { atMost } from "./bell.js";
 import { sqlstate } from "./connection.js";
+import { LateStart } from "./late-start.js";
 import { Orms } from "./loan.js";
-import { isDrained, readTaken, type Taken, takeJobs } from "./protocol.js";
+import { BACKEND, isDrained, readTaken, SAVE, type Taken, takeJobs } from "./protocol.js";
 import type { Shift } from "./shift.js";
-import { SAVE, Transaction } from "./transaction.js";
+import { Transaction } from "./transaction.js";
 import { PARTING } from "./worker.js";
 
 /** Above READ COMMITTED, a take fails with this when another worker gets there first. */
 const LOST_A_RACE = "40001";
-
-const BACKEND = raw("select pg_backend_pid() as backend");
 
 export class Slots {
   readonly #orms: Orms;
@@ -100,7 +99,31 @@ export class Slots {
     }
   }
 
-  async #take(): Promise<Transaction | undefined> {
+  #take(): Promise<Transaction | undefined> {
+    return this.shift.startsLate ? this.#lease() : this.#hold();
+  }
+
+  async #lease(): Promise<Transaction | undefined> {
+    const { shift } = this;
+    const { consumer, lease } = shift.settings;
+    const connection = await shift.connections.get();
+    const rows = await connection
+      .alone(takeJobs(shift.queue, 1, consumer, lease))
+      .catch((error) => {
+        void connection.close();
+        throw error;
+      });
+    const taken = readTaken(rows);
+    if (taken.units.length > 0) {
+      const start = new LateStart(shift, connection, taken.units.flat());
+      return new Transaction(shift, this.#orms, connection, taken.units, start);
+    }
+    this.#noteNothing(taken);
+    shift.connections.put(connection);
+    return undefined;
+  }
+
+  async #hold(): Promise<Transaction | undefined> {
     const { shift } = this;
     const { isolation, consumer } = shift.settings;
     const begin = raw(isolation ? `begin isolation level ${isolation}` : "begin");
@@ -112,14 +135,12 @@ export class Slots {
         const [, backend, rows] = await connection.run([begin, BACKEND, take, SAVE]);
         const taken = readTaken(rows ?? []);
         if (taken.units.length > 0) {
-          const pid = Number(backend?.[0]?.backend);
-          return new Transaction(shift, this.#orms, connection, taken.units, pid);
+          const start = { backend: Number(backend?.[0]?.backend) };
+          return new Transaction(shift, this.#orms, connection, taken.units, start);
         }
         // Not a rollback: the take has moved the cursor on, and may have set dead jobs aside.
         await connection.run([raw("commit")]);
-        shift.pace.noteThrottle(taken);
-        this.#last = taken;
-        this.#nextBatchSize = taken.nextBatchSize;
+        this.#noteNothing(taken);
         if (taken.nextBatchSize === undefined) {
           break;
         }
@@ -133,5 +154,11 @@ export class Slots {
     }
     shift.connections.put(connection);
     return undefined;
+  }
+
+  #noteNothing(taken: Taken): void {
+    this.shift.pace.noteThrottle(taken);
+    this.#last = taken;
+    this.#nextBatchSize = taken.nextBatchSize;
   }
 }

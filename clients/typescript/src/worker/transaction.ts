@@ -5,6 +5,7 @@ import { bigints, int, raw, type Sql, selectText, sql, text, timestamp } from ".
 import { Attempt } from "./attempt.js";
 import { atMost } from "./bell.js";
 import { type Connection, ConnectionError, READ_COMMITTED, sqlstate } from "./connection.js";
+import { LateStart } from "./late-start.js";
 import { Loan, type Orms } from "./loan.js";
 import {
   describeError,
@@ -17,28 +18,23 @@ import {
 } from "./protocol.js";
 import type { Shift } from "./shift.js";
 
-/** Set when the jobs are taken. Going back to it undoes a handler's writes, and keeps the jobs. */
-export const SAVE = raw("savepoint pgaq_job");
-export const UNDO = raw("rollback to pgaq_job");
-
-/** A role that the handler took may have no right to finish a job. */
-export const KEEP = raw("release pgaq_job; set local role to default");
-
 /** How long a failed handler's statement may run on before it is cancelled. */
 const PATIENCE = 100;
 
-/** An open transaction that holds jobs. */
+/** A transaction that holds jobs. It is open, unless it starts late. */
 export class Transaction {
   readonly #startedAt = new Date();
+  readonly #late: LateStart | undefined;
 
   constructor(
     private readonly shift: Shift,
     private readonly orms: Orms,
     readonly connection: Connection,
     readonly units: Unit[],
-    /** The server's process. Behind a pooler it differs from one transaction to the next. */
-    private readonly backend: number,
-  ) {}
+    private readonly start: { backend: number } | LateStart,
+  ) {
+    this.#late = start instanceof LateStart ? start : undefined;
+  }
 
   /** Lends the transaction to a handler. When this returns, the handler can no longer use it. */
   async lend(
@@ -46,7 +42,8 @@ export class Transaction {
     handler: (context: InTransaction<unknown>) => Promise<unknown>,
   ): Promise<Outcome> {
     const { connection } = this;
-    const [attempt, loan] = [new Attempt(), new Loan(connection.client)];
+    const attempt = new Attempt();
+    const loan = new Loan(connection.client, () => this.#late?.begin());
     connection.onLost = interrupterOf(attempt);
     const outcome = await this.shift.attempt(attempt, subject, async () =>
       this.orms.lend(connection.client, loan, (db) =>
@@ -64,11 +61,15 @@ export class Transaction {
   /** Runs `first`, gives each job its outcome and commits, all in one round trip. */
   async commit(first: Sql[], ended: [Message, Outcome][]): Promise<void> {
     const { shift, connection } = this;
-    // What was taken from a ring is finished by the commit alone.
-    const finish = shift.isRing
-      ? []
-      : [ignoringReceipts(finishJobs(shift.queue, ended, connection.isNarrow))];
-    await connection.run([...first, ...finish, raw("commit")]);
+    if (this.#late && !this.#late.hasBegun) {
+      await this.#late.finish(ended);
+    } else {
+      // What was taken from a ring is finished by the commit alone.
+      const finish = shift.isRing
+        ? []
+        : [ignoringReceipts(finishJobs(shift.queue, ended, connection.isNarrow))];
+      await connection.run([...first, ...finish, raw("commit")]);
+    }
     shift.connections.put(connection);
     for (const [{ job }, outcome] of ended) {
       shift.count(job, outcome);
@@ -82,13 +83,7 @@ export class Transaction {
     for (const job of jobs) {
       shift.count(job, { ok: false, error });
     }
-    const reason = text(storableError(error, connection.isNarrow));
-    const started_at = timestamp(this.#startedAt);
-    const named = { id: raw("id"), error: reason, attempt: raw("attempt"), started_at };
-    const ids = bigints(jobs.map((job) => job.id));
-    const attempts = bigints(jobs.map((job) => String(job.attempt)));
-    const record = sql`${selectText(shift.call("record_failure", named))}
-      from unnest(${ids}, ${attempts}::int[]) jobs (id, attempt)`;
+    const record = this.#late?.failure(error) ?? this.#recordFailure(jobs, error);
     try {
       await connection.run([raw("rollback"), READ_COMMITTED, record]);
       shift.connections.put(connection);
@@ -97,6 +92,16 @@ export class Transaction {
       shift.connections.dropSpare();
       await shift.connections.alone(record);
     }
+  }
+
+  #recordFailure(jobs: Job[], error: unknown): Sql {
+    const reason = text(storableError(error, this.connection.isNarrow));
+    const started_at = timestamp(this.#startedAt);
+    const named = { id: raw("id"), error: reason, attempt: raw("attempt"), started_at };
+    const ids = bigints(jobs.map((job) => job.id));
+    const attempts = bigints(jobs.map((job) => String(job.attempt)));
+    return sql`${selectText(this.shift.call("record_failure", named))}
+      from unnest(${ids}, ${attempts}::int[]) jobs (id, attempt)`;
   }
 
   /**
@@ -114,8 +119,9 @@ export class Transaction {
         if (performance.now() > deadline) {
           throw new Error("it does not end");
         }
-        if (isBusy()) {
-          await this.shift.connections.alone(sql`select pg_cancel_backend(${int(this.backend)})`);
+        const { backend } = this.start;
+        if (isBusy() && backend !== undefined) {
+          await this.shift.connections.alone(sql`select pg_cancel_backend(${int(backend)})`);
         }
       } catch (error) {
         const reason = `a handler's statement could not be cancelled: ${describeError(error)}`;

@@ -3,15 +3,17 @@
 import type { Handler, InTransaction } from "../job.js";
 import type { Erased } from "../task.js";
 import { HeldJob } from "./handed.js";
-import type { Message, Outcome } from "./protocol.js";
+import { KEEP, type Message, type Outcome, UNDO } from "./protocol.js";
 import { checked, type Routes } from "./routes.js";
 import type { Shift } from "./shift.js";
 import { Slots } from "./slots.js";
-import { blameHandler, KEEP, type Transaction, UNDO } from "./transaction.js";
+import { blameHandler, type Transaction } from "./transaction.js";
 
 type JobRoutes = Routes<Handler<Erased, InTransaction<Erased>>>;
 
 export function serveTransactional(shift: Shift, routes: JobRoutes): Promise<void> {
+  // A ring has no leases.
+  shift.startsLate = shift.isSerializable && !shift.isRing;
   return new Slots(shift, 1, (transaction) => handle(shift, routes, transaction)).serve();
 }
 

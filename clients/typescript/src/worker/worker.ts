@@ -49,9 +49,12 @@ export function startWorker(
 
 async function open(shift: Shift, queue: Declaration): Promise<void> {
   await shift.connections.alone(selectText(queue.declaration)).catch(explainMissingSchema);
-  const [row] = await shift.connections.alone(sql`select * from ${shift.call("open_worker")}`);
+  const [row] = await shift.connections.alone(sql`
+    select *, current_setting('default_transaction_isolation') as isolation
+    from ${shift.call("open_worker")}`);
   shift.channel = row?.channel ?? "";
   shift.isRing = row?.is_ring === "t";
+  shift.isSerializable = (shift.settings.isolation ?? row?.isolation) === "serializable";
   if (row?.warning) {
     shift.logger.warn(`pgaq: ${row.warning}`);
   }
