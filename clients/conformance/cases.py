@@ -117,12 +117,12 @@ def a_lease_is_renewed_also_after_a_lost_connection(rig: Rig) -> None:
 
 @case(modes=("transactional", "batched"))
 def a_lost_connection_undoes_the_handlers_writes(rig: Rig) -> None:
-    job = rig.occupy_a_handler()
+    # A free handler's take could get a job as its own connection ends too: a further attempt.
+    jobs = [rig.occupy_a_handler() for _ in range(CONCURRENCY)]
     rig.proxy.cut()
-    job.release()
-    # A take that is under way on another connection can get the job as both end: a further attempt.
-    rig.expect_done(job)
-    expect("whether the first attempt was the last", rig.subject.attempts_at(job.n)[-1] == 1, False)
+    for job in jobs:
+        job.release()
+    rig.expect_done(*jobs, attempt=2)
 
 
 @case(modes=("leased",))
@@ -153,18 +153,21 @@ def bring_to_last_attempt(rig: Rig, job: Job) -> None:
 
 @case()
 def kill_9_costs_an_attempt_and_a_poison_message_dies_alone(rig: Rig) -> None:
-    fresh = rig.occupy_a_handler()
+    fresh = [rig.occupy_a_handler()]
     with rig.db.transaction():
         before, poison, after = rig.send(), rig.send("wait"), rig.send()
         for job in (before, poison, after):
             bring_to_last_attempt(rig, job)
     rig.until("the poison message is handled", lambda: rig.subject.attempts_at(poison.n))
     rig.expect_done(before, after, attempt=MAX_ATTEMPTS)
+    # No handler stays free, since its take could get a job from a connection that ends first.
+    fresh += [rig.occupy_a_handler() for _ in range(CONCURRENCY - 2)]
     rig.kill()
 
-    fresh.release()
+    for job in fresh:
+        job.release()
     rig.start()
-    rig.expect_done(fresh, attempt=2)
+    rig.expect_done(*fresh, attempt=2)
     rig.expect_dead(poison, MAX_ATTEMPTS)
     expect("the calls on the poison message", rig.subject.attempts_at(poison.n), [])
 

@@ -18,6 +18,7 @@ class Link:
     server: socket.socket
     is_answered: bool = True
     only_listens: bool = False
+    is_silent: bool = False
 
     def cut(self) -> None:
         for end in (self.worker, self.server):
@@ -41,8 +42,12 @@ class Proxy:
 
     def cut(self) -> None:
         """Ends every connection that is open."""
-        while self._links:
-            self._links.pop().cut()
+        # All fall silent first, or the worker could use one after it has lost another.
+        links = [self._links.pop(0) for _ in range(len(self._links))]
+        for link in links:
+            link.is_silent = True
+        for link in links:
+            link.cut()
 
     def _accept(self) -> None:
         while True:
@@ -59,7 +64,7 @@ class Proxy:
     def _relay(self, link: Link, source: socket.socket, sink: socket.socket) -> None:
         observe = self._count_request if source is link.worker else self._count_answer
         with contextlib.suppress(OSError):
-            while data := source.recv(65536):
+            while (data := source.recv(65536)) and not link.is_silent:
                 observe(link, data)
                 sink.sendall(data)
         link.cut()
