@@ -9,6 +9,10 @@ use super::Contender;
 use crate::lab::Lab;
 use crate::report::{Report, Row};
 
+/// With so many jobs waiting, a worker must stay within so much memory.
+pub(super) const WAITING: u64 = 1_000_000;
+pub(super) const MOST_MEGABYTES: f64 = 100.0;
+
 /// The folder of a client package, in the checkout that this program was built from.
 pub(super) fn source(name: &str) -> PathBuf {
     PathBuf::from_iter([env!("CARGO_MANIFEST_DIR"), "../clients", name])
@@ -54,9 +58,15 @@ pub(super) fn memory(
     ours: Contender,
     roles: &[&str],
 ) -> Result<()> {
-    const WAITING: u64 = 1_000_000;
-    const HANDLED: u64 = 20_000;
     ours.fill(WAITING)?;
+    let work = format!("{language}: peak memory of a worker, a million waiting");
+    report.add(Row::new(work, peak_megabytes(&ours, roles)?, "MB").at_most(MOST_MEGABYTES));
+    Ok(())
+}
+
+/// The most memory that a worker takes in any of the roles, on a queue that has been filled.
+pub(super) fn peak_megabytes(ours: &Contender, roles: &[&str]) -> Result<f64> {
+    const HANDLED: u64 = 20_000;
     let mut peak = 0f64;
     for role in roles {
         let mut worker = ours.start(role, 1)?;
@@ -64,7 +74,5 @@ pub(super) fn memory(
         worker.until_handled(HANDLED)?;
         peak = peak.max(worker.peak_megabytes()?);
     }
-    let work = format!("{language}: peak memory of a worker, a million waiting");
-    report.add(Row::new(work, peak, "MB").at_most(100.0));
-    Ok(())
+    Ok(peak)
 }

@@ -22,8 +22,27 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
     drains(lab, report, ours)?;
     let peer = ("graphile-worker", graphile(lab)?);
     packages::latency(lab, report, "TypeScript", ours()?, peer)?;
-    let roles = ["leased-default", "batched-default"];
-    packages::memory(report, "TypeScript", ours()?, &roles)
+    memory(report, ours()?)
+}
+
+/// Node lets its heap grow with the large batches of the drains, so both settings are shown.
+fn memory(report: &mut Report, ours: Contender) -> Result<()> {
+    ours.fill(packages::WAITING)?;
+    let row = |settings: &str, roles: &[&str]| {
+        let work = format!("TypeScript: peak memory of a worker, a million waiting, {settings}");
+        anyhow::Ok(Row::new(
+            work,
+            packages::peak_megabytes(&ours, roles)?,
+            "MB",
+        ))
+    };
+    let defaults = ["leased-default", "batched-default"];
+    report.add(row("default batch sizes", &defaults)?.at_most(packages::MOST_MEGABYTES));
+    report.add(row(
+        "2,000 at a time as in the drains",
+        &["leased", "batched"],
+    )?);
+    Ok(())
 }
 
 /// pg-boss keeps its finished jobs and graphile-worker deletes them, so pgaq runs both ways.
