@@ -19,7 +19,7 @@ declare
   shortest constant interval := greatest(q.retry_delay,
     least(pgaq_private.backoff(q, failures), q.max_retry_delay / (1 + q.retry_jitter)));
 begin
-  return make_interval(secs => extract(epoch from shortest) * (1 + q.retry_jitter * chance));
+  return make_interval(secs => date_part('epoch', shortest) * (1 + q.retry_jitter * chance));
 end $$;
 
 -- The wait without jitter. The cap never cuts the first delay short. The exponent stops at 100, far
@@ -27,7 +27,7 @@ end $$;
 create or replace function pgaq_private.backoff(q pgaq_private.queues, failures int)
 returns interval language sql immutable as $$
   select make_interval(secs => least(
-    extract(epoch from q.retry_delay)::float8
+    date_part('epoch', q.retry_delay)
       * exp(least(ln(q.retry_backoff) * (failures - 1), 100)),
-    extract(epoch from greatest(q.max_retry_delay, q.retry_delay))::float8))
+    date_part('epoch', greatest(q.max_retry_delay, q.retry_delay))))
 $$;
