@@ -63,10 +63,12 @@ describe("the package", () => {
 
   it("ships the orders of examples/shop, as its README shows", async () => {
     const shop = join(clean, "examples/shop");
-    await run(shop, ["python3", "-m", "venv", ".venv"]);
-    await run(shop, [".venv/bin/pip", "install", "--no-compile", join(checkout, "clients/python")]);
+    // To give the environment a pip of its own would cost more than the example does.
+    await run(shop, ["python3", "-m", "venv", "--without-pip", ".venv"]);
+    const pip = ["python3", "-m", "pip", "--python", ".venv", "--disable-pip-version-check"];
+    await run(shop, [...pip, "install", "--no-compile", join(checkout, "clients/python")]);
     await run(shop, [...NPM, "install", "--no-save", archive]);
-    await run(shop, ["npx", "tsc"]);
+    await run(shop, ["node_modules/.bin/tsc"]);
 
     const [orders, warehouse] = [new URL(await createDatabase()), new URL(await createDatabase())];
     const output = await run(shop, ["./run.sh"], {
