@@ -154,6 +154,24 @@ fn a_messages_jitter_is_the_same_whenever_it_is_worked_out() {
 }
 
 #[test]
+fn the_wait_after_a_lease_has_the_messages_own_jitter_and_number_of_attempts() {
+    for leases in [
+        "pgaq.lease('q', '1 ms', 100)",
+        "pgaq.extend_batch('q', array(select receipt from pgaq.lease('q', '1 h', 100)), '1 ms')",
+    ] {
+        let (_db, mut a) = queue(", max_attempts => 1, retry_delay => '1 day', retry_jitter => 1");
+        a.send(1, "");
+        a.run("select pgaq.enqueue('q', '2', max_attempts => 2) from generate_series(1, 20)");
+        a.run(&format!("select from {leases}"));
+        a.until("select dead = 1 and waiting = 20 from pgaq.queue_stats('q')");
+        assert!(a.value::<bool>(
+            "select max(ready_at) - min(ready_at) > '1 hour' from pgaq.messages('q')
+             where state = 'waiting'"
+        ));
+    }
+}
+
+#[test]
 fn bad_settings_and_options_are_refused_by_name() {
     let (_db, mut a) = queue("");
     a.run("select pgaq.create_ring('ring', 1000), pgaq.create_queue('groups', grouped => true)");

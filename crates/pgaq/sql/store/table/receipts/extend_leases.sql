@@ -21,8 +21,8 @@ begin
       q, the_lane, 'extended', valid.tids, valid.attempts, lease_end => lease_end);
   end if;
   update pgaq_store.deliveries d
-  set leased_until = lease_end, due = pgaq_private.due_after_lease(q, d.failures, lease_end),
-    txid = default
+  set leased_until = lease_end, txid = default, due = pgaq_private.due_after_lease(
+    q, d.failures, lease_end, d.id, d.own_max_attempts, d.died_in)
   where d.ctid = any(valid.tids);
   return valid.receipts;
 end $$;

@@ -94,8 +94,10 @@ create or replace function pgaq_store.start_leases(
 begin
   return (
     select pgaq_store.rewrite(array_agg(ctid), array_agg(attempt),
-      array_agg(pgaq_private.due_after_lease(q, attempt, lease_end)), lease_end)
-    from (select ctid, pgaq_private.attempt(failures, delivery, unstored) as attempt
+      array_agg(pgaq_private.due_after_lease(q, attempt, lease_end, id, own_max_attempts, died_in)),
+      lease_end)
+    from (select ctid, id, own_max_attempts, died_in,
+            pgaq_private.attempt(failures, delivery, unstored) as attempt
           from pgaq_store.deliveries where ctid = any(tids)) d);
 end $$;
 
