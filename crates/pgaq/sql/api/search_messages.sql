@@ -112,34 +112,34 @@ begin
   end loop;
 end $$;
 
--- What a search finds among the dead that still lie in a lane. To keep to its time it does not read
--- a whole backlog, but looks where housekeeping would, and wherever an index leads.
+-- What a search finds among the dead that still lie in a lane.
 create or replace function pgaq_private.search_unmoved_dead(
   q pgaq_private.queues, lane int, f pgaq_private.search
 ) returns table (place numeric, hit pgaq_private.inspection) language plpgsql as $$
 declare
   -- Each is built as a whole message, so no more than the largest page are looked at in one go.
   max_dead constant int := 1000;
-  later constant nummultirange :=
-    pgaq_private.all_positions() * nummultirange(numrange(f.after + 1, null));
-  suspects constant nummultirange :=
-    pgaq_store.likely_failures(q, lane, later * pgaq_store.live_ranges(q, lane))
-    + pgaq_store.indexed_deaths(q, lane, f.after + 1, max_dead);
-  dead_seen int := 0;
+  dead constant numeric[] := pgaq_store.next_unmoved_dead(q, lane, f.after, max_dead);
+  positions constant nummultirange :=
+    (select coalesce(range_agg(numrange(pos, pos + 1)), '{}') from unnest(dead) pos);
   hits int := 0;
 begin
-  for hit in select * from pgaq_store.inspect(q, lane, later * suspects, '{dead}', max_dead) loop
+  for hit in
+    select i.* from pgaq_store.inspect(q, lane, positions, '{dead}', max_dead) i
+    order by pgaq_private.place_of(q, i.message)
+  loop
     place := pgaq_private.place_if_found(q, hit, f);
-    if place is not null then
-      hits := hits + 1;
-      return next;
-    end if;
-    dead_seen := dead_seen + 1;
-    if hits > f.max_rows or dead_seen = max_dead then
-      return query select pgaq_private.place_of(q, hit.message), null::pgaq_private.inspection;
+    continue when place is null;
+    return next;
+    hits := hits + 1;
+    if hits > f.max_rows then
+      return query select place, null::pgaq_private.inspection;
       return;
     end if;
   end loop;
+  if cardinality(dead) = max_dead then
+    return query select pgaq_private.without_turn(dead[max_dead]), null::pgaq_private.inspection;
+  end if;
 end $$;
 
 -- What a search finds in a ring: what its readers have not read, and the dead among that.

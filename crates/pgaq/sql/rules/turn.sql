@@ -76,3 +76,11 @@ create or replace function pgaq_private.stored_tenant(q pgaq_private.queues, ten
 returns text language sql immutable as $$
   select case when q.fair then pgaq_private.tenant_name(tenant) else tenant end
 $$;
+
+-- The position that a row would have in a queue that is not fair.
+create or replace function pgaq_private.without_turn(pos numeric)
+returns numeric language sql immutable as $$
+  select case
+    when pgaq_private.has_turn(pos) then (div(pos, 1e32) - 2147483649) * 1e19 + pos % 1e19 else pos
+  end
+$$;

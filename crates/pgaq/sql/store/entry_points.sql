@@ -96,6 +96,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('search', 'reads'),
     ('inspect', 'reads'),
     ('indexed_deaths', 'reads'),
+    ('next_unmoved_dead', 'reads'),
     ('alive_among', 'reads'),
     ('find', 'reads'),
     ('missing_from', 'reads'),

@@ -1,5 +1,6 @@
 -- The positions of the first `max_rows` dead rows from position `start` on that an index can find,
--- or of all if that is null. See pgaq_private.possible_deaths for the others.
+-- or of all if that is null. Turns are left aside, as among dead letters. See
+-- pgaq_private.possible_deaths for the others.
 -- It is stable for the same reason as pgaq_store.inspect.
 create or replace function pgaq_store.indexed_deaths(
   q pgaq_private.queues, the_lane int, start numeric, max_rows int
@@ -10,7 +11,7 @@ declare
 begin
   return (
     select coalesce(range_agg(numrange(pos, pos + 1)), '{}') from (
-      select distinct pos from (
+      select distinct pos, pgaq_private.without_turn(pos) as place from (
         -- They have expired,
         (select pos, leased_until from pgaq_store.deliveries
          where track = the_lane and pgaq_private.has_expired(expires_at, clock) offset 0)
@@ -27,6 +28,7 @@ begin
         select f.pos, null from pgaq_store.find(q, the_lane, array(
           select message_id from pgaq_private.dependencies where lost and queue_id = q.id)) f
       ) dead
-      where pos >= start and not pgaq_private.is_leased(leased_until, clock)
-      order by pos limit max_rows) first_dead);
+      where pgaq_private.without_turn(pos) >= start
+        and not pgaq_private.is_leased(leased_until, clock)
+      order by place limit max_rows) first_dead);
 end $$;
