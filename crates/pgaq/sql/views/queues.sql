@@ -8,7 +8,10 @@ select q.name::text collate "default", q.kind, t.name::text collate "default" as
   e.name::text collate "default" as exception_queue,
   q.hold_limit, q.by_priority, q.discard_unrouted, q.dedup_window, q.grouped, q.comment, q.id,
   q.rate_limit, q.rate_period, q.max_running, q.max_running_per_tenant, q.fair, q.retry_jitter,
-  q.history
+  q.history,
+  (select max(p.until) from pgaq_private.pauses p
+   where p.queue_id = q.id and p.consumer_id is null and p.until > statement_timestamp()
+  ) as paused_until
 from pgaq_private.queues q
   join pgaq_private.queue_tables t on t.id = q.table_id
   left join pgaq_private.queues e
@@ -19,4 +22,5 @@ comment on view pgaq.queues is $doc$
 The queues and rings on which the caller has a right, with their settings.
 
 `kind` is `queue`, `exception` or `ring`. `create_queue` and `alter_queue` describe the settings.
+`paused_until` is the end of a pause of the whole queue; `subscribers` has those of one consumer.
 $doc$;

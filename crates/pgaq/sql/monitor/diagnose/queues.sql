@@ -89,8 +89,9 @@ begin
     return false;
   end if;
   c := pgaq_private.consumer_named(q, consumer, routes_too => true);
-  return pgaq_private.throttled_for(q, c) is not null or (pgaq_private.limits_running(q)
-    and (pgaq_store.takeable_since(q, c.lane) < clock_timestamp() - age) is not true);
+  return pgaq_private.throttled_for(q, c) is not null or pgaq_private.uses_up_rate(q, c)
+    or (pgaq_private.limits_running(q)
+      and (pgaq_store.takeable_since(q, c.lane) < clock_timestamp() - age) is not true);
 end $$;
 
 -- A count for a finding to quote, marked if it is an estimate.

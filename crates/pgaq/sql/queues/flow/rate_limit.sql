@@ -84,3 +84,22 @@ begin
   for_all := least(for_all, for_one + pgaq_private.longest_wait_for_crowd_ms());
   return to_timestamp((for_all + pgaq_private.rate_period_ms(q)) / 1000);
 end $$;
+
+-- Whether a consumer takes about all that its rate limit allows. Such a one is not throttled at
+-- every moment: each time that a bucket expires, there is room until a worker wakes and uses it.
+create or replace function pgaq_private.uses_up_rate(
+  q pgaq_private.queues, c pgaq_private.consumers
+) returns boolean language plpgsql as $$
+declare
+  about_all constant float8 := 0.9;
+  -- So buckets that have just expired count too, for a minute or for most of a shorter period.
+  grace_ms constant float8 := least(60000, pgaq_private.rate_period_ms(q) * 0.9);
+begin
+  if q.rate_limit is null then
+    return false;
+  end if;
+  return (
+    select coalesce(sum(deliveries), 0) >= q.rate_limit * about_all
+    from pgaq_private.live_rate_buckets(
+      q, c.id, pgaq_private.in_milliseconds(clock_timestamp()) - grace_ms));
+end $$;
