@@ -84,12 +84,18 @@ create or replace function pgaq_store.sweep_leased_places(the_lane int)
 returns void language plpgsql as $$
 declare
   seen_below constant bigint := pgaq_private.oldest_unseen_transaction();
+  yet_to_come constant bigint :=
+    greatest(txid_snapshot_xmax(txid_current_snapshot()), txid_current_if_assigned() + 1);
+  last_writer constant bigint := 9223372036854775807;
 begin
+  -- A row that can be seen although its writer is yet to come was restored from a dump.
   delete from pgaq_private.leased_places where ctid = any(array(
-    select l.ctid from pgaq_private.leased_places l
-    where l.lane = the_lane and l.writer < seen_below
-      and (select true from pgaq_store.lease_of(l, '-infinity')) is null
-    for update of l skip locked));
+    select l.ctid
+    from (values (0, seen_below - 1), (yet_to_come, last_writer)) writers (first, last), lateral (
+      select ctid from pgaq_private.leased_places p
+      where p.lane = the_lane and p.writer between writers.first and writers.last
+        and (select true from pgaq_store.lease_of(p, '-infinity')) is null
+      for update of p skip locked) l));
 exception when serialization_failure then
   return;  -- Another has swept since this snapshot.
 end $$;
