@@ -8,8 +8,9 @@ begin
     execute format(
       'select ($1).%s', case pg_typeof(model) when 'bytea'::regtype then 'bytes' else 'payload' end)
     into result using message;
-  elsif message.bytes is not null then
+  elsif message.bytes is not null and message.headers -> 'JMS_pgaq_exact' is null then
     -- A composite that JSON cannot hold exactly has its literal too; see pgaq_gate.stored_form.
+    -- The bytes that JMS sends beside JSON are no literal; see pgaq_private.has_exact_form.
     execute format('select ($1::%s).*', pg_typeof(model))
     into result using convert_from(message.bytes, 'UTF8');
   elsif jsonb_typeof(message.payload) <> 'null' then

@@ -57,6 +57,9 @@ final class Dispatcher implements Runnable {
                 }
             } catch (JMSException e) {
                 failure = e;
+            } catch (RuntimeException | Error e) {
+                // Nothing would start this thread again.
+                failure = Errors.because(e, new JMSException(e.toString()));
             }
         }
         if (failure == null) {
@@ -88,7 +91,7 @@ final class Dispatcher implements Runnable {
         try {
             // It may have been replaced during the take, and the message sent after that.
             Objects.requireNonNullElse(consumer.listener(), listener).onMessage(message);
-        } catch (RuntimeException | Error e) {
+        } catch (Exception | Error e) { // A listener in Kotlin, or one that uses Lombok, throws checked ones too.
             Errors.LOG.log(Level.WARNING, "a listener has failed on " + message.getJMSMessageID(), e);
             // JMS would leave a transaction open too, but then the next commit would store the half-done work.
             if (session.mode() != Session.CLIENT_ACKNOWLEDGE) {

@@ -54,8 +54,10 @@ final class Errors {
         });
     }
 
-    static <E extends JMSException> E because(Exception cause, E error) {
-        error.setLinkedException(cause);
+    static <E extends JMSException> E because(Throwable cause, E error) {
+        if (cause instanceof Exception linked) {
+            error.setLinkedException(linked);
+        }
         error.initCause(cause);
         return error;
     }

@@ -65,7 +65,11 @@ final class PgaqConsumer implements QueueReceiver, TopicSubscriber {
         AtomicInteger rows = new AtomicInteger();
         PgaqMessage message = session.database().take(source, row -> {
             rows.incrementAndGet();
-            return row.toMessage(source.queue().format(), source.destination(), session);
+            PgaqMessage read = row.toMessage(source.queue().format(), source.destination(), session);
+            if (read instanceof PgaqObjectMessage object) {
+                object.readAhead();
+            }
+            return read;
         });
         if (message != null || rows.get() == Transaction.MAX_UNREADABLE) {
             lull.end();
@@ -122,9 +126,9 @@ final class PgaqConsumer implements QueueReceiver, TopicSubscriber {
         try {
             check.of(message);
             session.acknowledgeIfAutomatic();
-        } catch (MessageFormatException e) {
+        } catch (MessageFormatException | RuntimeException | Error e) {
             if (session.acknowledgesAutomatically()) {
-                session.database().rollback(e.getMessage());
+                session.database().rollback(e.toString());
             }
             throw e;
         } catch (TransactionRolledBackException e) {

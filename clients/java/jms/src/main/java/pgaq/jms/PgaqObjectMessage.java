@@ -1,6 +1,7 @@
 package pgaq.jms;
 
 import jakarta.jms.JMSException;
+import jakarta.jms.MessageFormatException;
 import jakarta.jms.ObjectMessage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -12,6 +13,8 @@ final class PgaqObjectMessage extends PgaqMessage implements ObjectMessage {
     private byte[] serialized;
     /** Null while the bytes are this program's own, and so can be trusted. */
     private AllowedClasses allowed;
+    /** What {@link #readAhead} has read, until somebody asks for it. Each later call gets a copy of its own. */
+    private Serializable unclaimed;
 
     PgaqObjectMessage(byte[] serialized) {
         this.serialized = serialized;
@@ -31,6 +34,15 @@ final class PgaqObjectMessage extends PgaqMessage implements ObjectMessage {
         allowed = classes;
     }
 
+    /** By the time that the application asks for the object, the message may have been acknowledged. */
+    void readAhead() throws MessageFormatException {
+        unclaimed = deserialize();
+    }
+
+    private Serializable deserialize() throws MessageFormatException {
+        return serialized.length == 0 ? null : (allowed == null ? AllowedClasses.ANY : allowed).read(serialized);
+    }
+
     @Override
     Kind kind() {
         return Kind.OBJECT;
@@ -45,6 +57,7 @@ final class PgaqObjectMessage extends PgaqMessage implements ObjectMessage {
     public void clearBody() {
         super.clearBody();
         serialized = new byte[0];
+        unclaimed = null;
     }
 
     @Override
@@ -60,10 +73,13 @@ final class PgaqObjectMessage extends PgaqMessage implements ObjectMessage {
         }
         serialized = bytes.toByteArray();
         allowed = null;
+        unclaimed = null;
     }
 
     @Override
     public Serializable getObject() throws JMSException {
-        return serialized.length == 0 ? null : (allowed == null ? AllowedClasses.ANY : allowed).read(serialized);
+        Serializable object = unclaimed == null ? deserialize() : unclaimed;
+        unclaimed = null;
+        return object;
     }
 }

@@ -45,7 +45,7 @@ record Row(long id, Format.Body body, String headers, int attempt, int priority,
             JsonNode parsed = Json.read(headers);
             message = format.unpack(body, parsed);
             Headers.apply(parsed, this, message);
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
             throw Errors.because(e, new MessageFormatException("JMS cannot read message " + id + ": " + e));
         }
         message.setJMSMessageID(messageId(id));

@@ -98,7 +98,7 @@ final class SessionDatabase {
             own.jdbc().commit();
             own.forget();
         } catch (SQLException e) {
-            if (Sql.isLost(e)) {
+            if (hasLost(e)) {
                 // Nobody knows whether it committed, so this is no TransactionRolledBackException.
                 JMSException error = lose(e);
                 workWasLost = false;
@@ -248,11 +248,20 @@ final class SessionDatabase {
         try {
             return work.run();
         } catch (SQLException e) {
-            if (Sql.isLost(e) && own != null) {
+            if (own != null && hasLost(e)) {
                 workWasLost |= hadWork;
                 throw lose(e);
             }
             throw Errors.of(e);
+        }
+    }
+
+    /** A pool closes a connection on which the application has met a fatal error, and then gives no SQLSTATE. */
+    private boolean hasLost(SQLException e) {
+        try {
+            return Sql.isLost(e) || own.jdbc().isClosed();
+        } catch (SQLException unusable) {
+            return true;
         }
     }
 

@@ -100,16 +100,22 @@ final class Transaction {
         List<Long> passOver = new ArrayList<>(sent.getOrDefault(source.queue().name(), List.of()));
         for (int unreadable = 0; unreadable < MAX_UNREADABLE; unreadable++) {
             boolean first = !hasBegun();
-            Row row = dequeue(source, first, passOver);
+            Row row = null;
             try {
+                row = dequeue(source, first, passOver);
                 PgaqMessage message = row == null ? null : reader.read(row);
                 keep(source, first, row);
                 return message;
             } catch (MessageFormatException e) {
                 Errors.LOG.log(Level.WARNING, "queue " + source.queue().name() + ": " + e.getMessage());
                 undo(first);
-                read(same -> source.recordFailure(same, List.of(row.id()), e.getMessage()));
-                passOver.add(row.id());
+                List<Long> failed = List.of(row.id());
+                read(same -> source.recordFailure(same, failed, e.getMessage()));
+                passOver.addAll(failed);
+            } catch (RuntimeException | Error e) {
+                // Such as a full heap. The next commit would acknowledge a message that nobody has seen.
+                undo(first);
+                throw e;
             }
         }
         return null;

@@ -14,10 +14,12 @@ import jakarta.jms.MessageFormatRuntimeException;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import jakarta.jms.TransactionRolledBackException;
+import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +62,63 @@ class AcknowledgementTest extends JmsCase {
         await("java.lang.ArithmeticException: no such order",
                 () -> sql("select last_error from pgaq.dead_letters(?)", queue.getQueueName()));
         assertEquals(List.of(1, 2, 3), counts);
+    }
+
+    /** Throws a checked exception that nothing declares, as Kotlin does. */
+    @SuppressWarnings("unchecked")
+    private static <E extends Exception> void throwUndeclared(Exception e) throws E {
+        throw (E) e;
+    }
+
+    @Test
+    void aListenersCheckedExceptionIsAFailedAttemptToo() throws Exception {
+        PgaqQueue queue = queue("max_attempts => 1");
+        send(queue, "jms", "sql", "fine");
+        Map<String, Exception> failures = Map.of("jms", new JMSException("no"), "sql", new SQLException("no"));
+        CompletableFuture<String> handled = new CompletableFuture<>();
+        session(Session.AUTO_ACKNOWLEDGE).createConsumer(queue).setMessageListener(message -> {
+            String text = Errors.get(() -> message.getBody(String.class));
+            if (failures.containsKey(text)) {
+                throwUndeclared(failures.get(text));
+            }
+            handled.complete(text);
+        });
+        assertEquals("fine", handled.get());
+        assertEquals("2", sql("select count(*) from pgaq.dead_letters(?)", queue.getQueueName()));
+    }
+
+    /** It stands for a message that is too large for the heap. */
+    record Huge() implements Serializable {
+        private Object readResolve() {
+            throw new StackOverflowError();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Session.AUTO_ACKNOWLEDGE, Session.CLIENT_ACKNOWLEDGE})
+    void anErrorInAReceiveAcknowledgesNothing(int mode) throws Exception {
+        PgaqQueue queue = queue("max_attempts => 1");
+        factory.setAllowedClasses(Huge.class.getName());
+        send(queue, "before");
+        session.createProducer(queue).send(session.createObjectMessage(new Huge()));
+        send(queue, "after");
+        MessageConsumer consumer = session(mode).createConsumer(queue);
+        assertEquals("before", text(consumer));
+        assertThrows(StackOverflowError.class, consumer::receiveNoWait);
+        receive(consumer).acknowledge();
+        assertEquals("1", sql("select count(*) from pgaq.dead_letters(?)", queue.getQueueName()));
+    }
+
+    @Test
+    void aListenerOutlivesAnErrorInItsReceive() throws Exception {
+        PgaqQueue queue = queue("max_attempts => 1");
+        factory.setAllowedClasses(Huge.class.getName());
+        session.createProducer(queue).send(session.createObjectMessage(new Huge()));
+        send(queue, "after");
+        CompletableFuture<Message> handled = new CompletableFuture<>();
+        session(Session.AUTO_ACKNOWLEDGE).createConsumer(queue).setMessageListener(handled::complete);
+        assertEquals("after", handled.get().getBody(String.class));
+        assertEquals("1", sql("select count(*) from pgaq.dead_letters(?)", queue.getQueueName()));
     }
 
     @Test
@@ -167,6 +226,7 @@ class AcknowledgementTest extends JmsCase {
         try (JMSContext context = factory.createContext()) {
             JMSConsumer consumer = context.createConsumer(queue);
             assertThrows(MessageFormatRuntimeException.class, () -> consumer.receiveBody(Map.class, PATIENCE));
+            assertThrows(NullPointerException.class, () -> consumer.receiveBody(null, PATIENCE));
             assertEquals("text", consumer.receiveBody(String.class, PATIENCE));
         }
     }

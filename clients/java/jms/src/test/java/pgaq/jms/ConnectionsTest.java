@@ -191,6 +191,39 @@ class ConnectionsTest extends JmsCase {
     }
 
     @Test
+    void aSessionReplacesAConnectionThatThePoolHasClosed() throws Exception {
+        Queue queue = queue();
+        send(queue, "a");
+        PgaqSession transacted = session(Session.SESSION_TRANSACTED);
+        MessageConsumer consumer = transacted.createConsumer(queue);
+        receive(consumer);
+        assertThrows(SQLException.class,
+                () -> Sql.run(transacted.getDBConnection(), "select pg_terminate_backend(pg_backend_pid())"));
+        assertThrows(JMSException.class, transacted::commit);
+        assertEquals("a", text(consumer));
+    }
+
+    @Test
+    void theRightToEnqueueOrToDequeueIsEnough() throws Exception {
+        PgaqQueue in = queue("max_attempts => 2");
+        PgaqQueue out = queue();
+        sql("select pgaq.grant_queue(?, ?, 'dequeue'), pgaq.grant_queue(?, ?, 'enqueue')",
+                in.getQueueName(), TestDatabase.GUEST, out.getQueueName(), TestDatabase.GUEST);
+        factory = new PgaqConnectionFactory(TestDatabase.unpooled(application));
+        try (JMSContext guest = factory.createContext(TestDatabase.GUEST, TestDatabase.PASSWORD)) {
+            guest.createConsumer(in, "JMSPriority = 4").setMessageListener(message -> {
+                guest.createProducer().send(out, message);
+                throw new ArithmeticException();
+            });
+            await("1", this::idleLocks);
+            send(in, "{ }");
+            await("java.lang.ArithmeticException",
+                    () -> sql("select last_error from pgaq.dead_letters(?)", in.getQueueName()));
+        }
+        assertEquals(List.of("{ }", "{ }"), drain(session.createConsumer(out)));
+    }
+
+    @Test
     void anAcknowledgementFailsIfItsMessagesWereLost() throws Exception {
         Queue queue = queue();
         send(queue, "a");

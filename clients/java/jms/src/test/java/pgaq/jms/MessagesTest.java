@@ -133,16 +133,22 @@ class MessagesTest extends JmsCase {
 
     @Test
     void onlyListedClassesAreDeserialised() throws Exception {
-        Queue queue = queue();
+        PgaqQueue queue = queue("max_attempts => 1");
         Order order = new Order(7, new Date(0));
-        ObjectMessage unlisted = (ObjectMessage) roundTrip(queue, session.createObjectMessage(order));
-        assertTrue(assertThrows(MessageFormatException.class, unlisted::getObject).getMessage().contains("$Order"));
+        session.createProducer(queue).send(session.createObjectMessage(order));
+        ObjectMessage unlisted = (ObjectMessage) session.createBrowser(queue).getEnumeration().nextElement();
+        assertThrows(MessageFormatException.class, unlisted::getObject);
+        assertNull(session.createConsumer(queue).receiveNoWait());
+        assertTrue(sql("select last_error from pgaq.dead_letters(?)", queue.getQueueName()).contains("$Order"));
 
         factory.setAllowedClasses(Order.class.getName(), "java.util.*");
         session = session(Session.AUTO_ACKNOWLEDGE);
-        assertEquals(order, roundTrip(queue, unlisted).getBody(Order.class));
-        Message nested = roundTrip(queue, session.createObjectMessage(new ArrayList<>(List.of(new Eager()))));
-        assertThrows(MessageFormatException.class, () -> nested.getBody(List.class));
+        ObjectMessage listed = (ObjectMessage) roundTrip(queue, unlisted);
+        listed.getBody(Order.class).placed().setTime(1);
+        assertEquals(order, listed.getObject());
+
+        session.createProducer(queue).send(session.createObjectMessage(new ArrayList<>(List.of(new Eager()))));
+        assertNull(session.createConsumer(queue).receiveNoWait());
         assertFalse(Eager.hasRun);
     }
 

@@ -85,6 +85,14 @@ class SharingTest extends JmsCase {
     }
 
     @Test
+    void sqlReadsJsonTextAsAComposite() throws Exception {
+        Queue queue = queue();
+        sql("create type drink_t as (name text)");
+        send(queue, "{ \"name\" : \"tea\" }");
+        assertEquals("tea", dequeue("(pgaq.payload_as(null::drink_t, m)).name", queue));
+    }
+
+    @Test
     void jmsReadsWhatSqlSends() throws Exception {
         PgaqQueue queue = queue();
         sql("""
