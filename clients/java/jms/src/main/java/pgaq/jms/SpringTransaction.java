@@ -92,13 +92,10 @@ final class SpringTransaction implements OuterTransaction, TransactionSynchroniz
         }
     }
 
-    @Override
-    public void beforeCompletion() {
-        joinedInTime = true;
-    }
-
+    /** Spring calls this only if a session had joined by the end of the commit, which includes JPA's flush. */
     @Override
     public void afterCommit() {
+        joinedInTime = true;
         ended = true;
     }
 

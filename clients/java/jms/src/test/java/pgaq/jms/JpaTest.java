@@ -6,7 +6,13 @@ import jakarta.jms.MessageListener;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
+import jakarta.persistence.PostPersist;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.orm.jpa.JpaTransactionManager;
@@ -19,10 +25,16 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 class JpaTest extends SpringCase {
+    private final LocalContainerEntityManagerFactoryBean jpa = new LocalContainerEntityManagerFactoryBean();
+    private EntityManager entities;
+    private JpaTransactionManager manager;
+    private JmsTemplate jms;
+
     @Entity(name = "invoice")
     static class Invoice {
         @Id
         private String customer;
+        private transient Runnable onInsert = () -> { };
 
         Invoice() {
         }
@@ -30,22 +42,56 @@ class JpaTest extends SpringCase {
         Invoice(String customer) {
             this.customer = customer;
         }
+
+        @PostPersist
+        void inserted() {
+            onInsert.run();
+        }
+    }
+
+    @BeforeEach
+    void startHibernate() throws Exception {
+        sql("create table invoice (customer text primary key)");
+        jpa.setDataSource(TestDatabase.POOL);
+        jpa.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+        jpa.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
+        jpa.afterPropertiesSet();
+        entities = SharedEntityManagerCreator.createSharedEntityManager(jpa.getObject());
+        manager = new JpaTransactionManager(jpa.getObject());
+        jms = new JmsTemplate(factory);
+        jms.setSessionTransacted(true);
+    }
+
+    @AfterEach
+    void stopHibernate() throws Exception {
+        jpa.destroy();
+        sql("drop table invoice");
+    }
+
+    /** Hibernate calls an entity back from within the commit, after Spring's beforeCompletion. */
+    @Test
+    void anEntityCallbackSendsInTheTransactionWithNoWarning() throws Exception {
+        List<String> warnings = new ArrayList<>();
+        Logger log = Logger.getLogger("pgaq.jms");
+        Level level = log.getLevel();
+        log.setLevel(Level.WARNING);
+        log.setFilter(warning -> warnings.add(warning.getMessage()));
+        try {
+            Invoice invoice = new Invoice("ann");
+            invoice.onInsert = () -> jms.convertAndSend(queue, "ann");
+            new TransactionTemplate(manager).executeWithoutResult(status -> entities.persist(invoice));
+        } finally {
+            log.setFilter(null);
+            log.setLevel(level);
+        }
+        assertEquals(List.of(), warnings);
+        assertEquals("ann", sql("select customer from invoice"));
+        assertEquals("ann", waiting(queue));
     }
 
     /** Hibernate writes only at the commit, which is where a duplicate fails. */
     @Test
     void entitiesCommitWithWhatIsSentAndReceived() throws Exception {
-        sql("create table invoice (customer text primary key)");
-        LocalContainerEntityManagerFactoryBean jpa = new LocalContainerEntityManagerFactoryBean();
-        jpa.setDataSource(TestDatabase.POOL);
-        jpa.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
-        jpa.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
-        jpa.afterPropertiesSet();
-        EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(jpa.getObject());
-        JpaTransactionManager manager = new JpaTransactionManager(jpa.getObject());
-        JmsTemplate jms = new JmsTemplate(factory);
-        jms.setSessionTransacted(true);
-
         for (String customer : List.of("undone", "ann")) {
             new TransactionTemplate(manager).executeWithoutResult(status -> {
                 entities.persist(new Invoice(customer));
@@ -82,7 +128,6 @@ class JpaTest extends SpringCase {
             assertEquals("ann bob", sql("select string_agg(customer, ' ' order by customer) from invoice"));
         } finally {
             container.shutdown();
-            jpa.destroy();
         }
     }
 }
