@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.MessageListener;
 import jakarta.jms.TransactionRolledBackRuntimeException;
 import java.util.List;
 import javax.sql.DataSource;
@@ -124,6 +125,30 @@ class SpringTransactionsTest extends SpringCase {
             status.setRollbackOnly();
         });
         assertEquals(List.of("", "alarm"), List.of(written(), waiting(queue)));
+    }
+
+    /** Spring gives a template the session that the thread has on its factory, whatever the template's settings. */
+    @Test
+    void onlyATemplateWithItsOwnFactorySendsAtOnceFromAListener() throws Exception {
+        String alarms = queue("max_attempts => 1").getQueueName();
+        PgaqListenerContainer container = new PgaqListenerContainer();
+        container.setConnectionFactory(jms.getConnectionFactory());
+        container.setDestinationName(queue);
+        container.setErrorHandler(error -> { });
+        container.setMessageListener((MessageListener) message -> {
+            new JmsTemplate(jms.getConnectionFactory()).convertAndSend(alarms, "same");
+            new JmsTemplate(new PgaqConnectionFactory(source)).convertAndSend(alarms, "own");
+            throw new IllegalStateException("no stock");
+        });
+        container.afterPropertiesSet();
+        container.start();
+        try {
+            jms.convertAndSend(queue, "order");
+            await("3 java.lang.IllegalStateException: no stock", () -> death(queue, "order"));
+            assertEquals("own own own", waiting(alarms));
+        } finally {
+            container.shutdown();
+        }
     }
 
     @Test
