@@ -49,7 +49,7 @@ final class Errors {
             case "AQ005", "22P02", "22P05", "22021" -> new MessageFormatException(reason, state);
             case "AQ007", "53100", "53300" -> new ResourceAllocationException(reason, state);
             case "42501", "28000", "28P01" -> new JMSSecurityException(reason, state);
-            case "40001", "40P01", "25P02" -> new TransactionRolledBackException(reason, state);
+            case "40000", "40001", "40P01", "25P02" -> new TransactionRolledBackException(reason, state);
             default -> new JMSException(reason, state);
         });
     }

@@ -17,6 +17,10 @@ final class XaBranch implements XAResource, OuterTransaction {
     private final XAResource driver;
     private final AtomicReference<Listener> listener = new AtomicReference<>();
     private volatile boolean active;
+    /** The thread that has started the last transaction. */
+    private volatile Thread worker;
+    /** Another thread has failed that transaction, as at a timeout, so the worker takes it to be open still. */
+    private volatile boolean takenAway;
     /** The transaction that has been started here, until it is committed or rolled back. */
     private Xid unfinished;
     private boolean closing;
@@ -35,8 +39,14 @@ final class XaBranch implements XAResource, OuterTransaction {
         }
     }
 
-    OuterTransaction ifActive(boolean sessionIsTransacted) {
-        return active ? this : null;
+    /** What the worker does after a timeout must not commit by itself, as work outside a transaction does. */
+    OuterTransaction ifActive(boolean sessionIsTransacted) throws SQLException {
+        boolean wasActive = active; // Read first, since takenAway is set before this is cleared.
+        if (takenAway && Thread.currentThread() == worker) {
+            throw new SQLException("the transaction manager has rolled the transaction back, as it does at a "
+                    + "timeout; begin another", "40000");
+        }
+        return wasActive ? this : null;
     }
 
     @Override
@@ -70,11 +80,16 @@ final class XaBranch implements XAResource, OuterTransaction {
     public synchronized void start(Xid xid, int flags) throws XAException {
         driver.start(xid, flags);
         unfinished = xid;
+        worker = Thread.currentThread();
+        takenAway = false;
         active = true;
     }
 
     @Override
     public void end(Xid xid, int flags) throws XAException {
+        if (flags == TMFAIL) {
+            noteIfTakenAway(xid);
+        }
         driver.end(xid, flags);
         active = false;
     }
@@ -108,10 +123,17 @@ final class XaBranch implements XAResource, OuterTransaction {
 
     @Override
     public void rollback(Xid xid) throws XAException {
+        noteIfTakenAway(xid);
         try {
             driver.rollback(xid);
         } finally {
             finish(xid, false);
+        }
+    }
+
+    private void noteIfTakenAway(Xid xid) {
+        if (active && Thread.currentThread() != worker && isUnfinished(xid)) {
+            takenAway = true;
         }
     }
 

@@ -10,10 +10,14 @@ import com.arjuna.ats.arjuna.recovery.RecoveryManager;
 import com.arjuna.ats.internal.jta.recovery.arjunacore.XARecoveryModule;
 import com.arjuna.ats.jta.common.jtaPropertyManager;
 import jakarta.jms.JMSException;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.TransactionRolledBackException;
 import jakarta.jms.XAConnection;
 import jakarta.jms.XAJMSContext;
 import jakarta.jms.XASession;
 import jakarta.transaction.RollbackException;
+import jakarta.transaction.Status;
 import jakarta.transaction.TransactionManager;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -146,6 +150,28 @@ class XaTest extends SpringCase {
     void closeWorker() throws Exception {
         worker.connection.close();
         worker.database.close();
+    }
+
+    /** Narayana rolls back from a thread of its own, and the worker does not know until it commits. */
+    @Test
+    void afterATimeoutTheSessionRefusesWorkUntilItsNextTransaction() throws Exception {
+        MessageProducer producer = worker.session.createProducer(new PgaqQueue(replies));
+        MessageConsumer consumer = worker.session.createConsumer(new PgaqQueue(queue));
+        manager.setTransactionTimeout(1);
+        try {
+            worker.begin(worker.session.getXAResource());
+            await(Status.STATUS_ROLLEDBACK, manager::getStatus);
+            assertThrows(TransactionRolledBackException.class,
+                    () -> producer.send(worker.session.createTextMessage("late")));
+            assertThrows(TransactionRolledBackException.class, consumer::receiveNoWait);
+        } finally {
+            manager.setTransactionTimeout(0);
+            manager.rollback();
+        }
+        worker.begin(worker.session.getXAResource());
+        producer.send(worker.session.createTextMessage(text(consumer)));
+        manager.commit();
+        assertEquals(List.of("", "order"), List.of(waiting(queue), waiting(replies)));
     }
 
     private void beginAndHandle() throws Exception {
