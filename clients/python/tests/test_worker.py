@@ -6,6 +6,7 @@ import itertools
 import json
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -39,6 +40,31 @@ def test_sync_and_async_writes_commit_with_their_jobs(lease, app, db, queue, eff
         first, second = app.attempts(db, job)
         assert first.error.startswith("ZeroDivisionError: division by zero\n\nTraceback")
         assert second.worker.startswith("pgaq ")
+
+
+def test_a_leased_handlers_threads_and_tasks_share_one_transaction(app, db, queue, effects):
+    @queue.task(lease="1m")
+    def plain(job):
+        together = threading.Barrier(2)
+
+        def write(n):
+            together.wait(PATIENCE)
+            job.connection.execute(INSERT, [n])
+
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(write, [1, 2]))
+
+    @queue.task(lease="1m")
+    async def awaited(job):
+        async def write(n):
+            await (await job.begin()).execute(INSERT, [n])
+
+        await asyncio.gather(write(3), write(4))
+
+    plain.enqueue(db)
+    awaited.enqueue(db)
+    assert app.run(drain=True) == pgaq.Summary(processed=2, failed=0)
+    assert effects() == [1, 2, 3, 4]
 
 
 def test_leased_and_transactional_tasks_share_a_queue(app, db, queue, effects):

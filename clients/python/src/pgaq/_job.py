@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -45,6 +46,8 @@ class Scope:
     ) -> None:
         self.queue = queue
         self._messages, self._link, self._lease = messages, link, lease
+        # A handler's threads must not each begin a transaction, since only one would commit.
+        self._beginning = threading.Lock()
 
     @property
     def stopped(self) -> bool:
@@ -88,18 +91,21 @@ class _Sync(Scope):
         self.raise_if_stopped()
 
     def _begin(self) -> Link:
-        self.raise_if_stopped()
-        if self._link is None:
-            assert self._lease is not None
-            link = self._lease.begin()
-            if self.stopped:  # The worker may have left this handler behind meanwhile.
-                link.close()
-                self.raise_if_stopped()
-            self._link = link
-        return self._link.use()
+        with self._beginning:
+            self.raise_if_stopped()
+            if self._link is None:
+                assert self._lease is not None
+                link = self._lease.begin()
+                if self.stopped:  # The worker may have left this handler behind meanwhile.
+                    link.close()
+                    self.raise_if_stopped()
+                self._link = link
+            return self._link.use()
 
 
 class _Async(Scope):
+    _beginning_async: asyncio.Lock | None = None
+
     @property
     def connection(self) -> psycopg.AsyncConnection[Any]:
         """The connection whose writes commit with the job. In a leased job, `begin` first."""
@@ -116,9 +122,11 @@ class _Async(Scope):
 
     async def begin(self) -> psycopg.AsyncConnection[Any]:
         """Gives `connection`. For a leased job, it first begins the transaction."""
-        if self._link is None:
-            assert self._lease is not None
-            self._link = await self._lease.begin_async()
+        self._beginning_async = self._beginning_async or asyncio.Lock()
+        async with self._beginning_async:
+            if self._link is None:
+                assert self._lease is not None
+                self._link = await self._lease.begin_async()
         return self.connection
 
     def _begun(self) -> Link:
