@@ -8,6 +8,30 @@ create or replace function pgaq_private.hold_batch(
   out held pgaq.message[], out next_batch_size int
 ) language plpgsql as $$
 declare
+  started_at constant timestamptz := clock_timestamp();
+begin
+  if pgaq_private.reads_committed() or txid_current_if_assigned() is not null then
+    select * into held, next_batch_size from pgaq_private.hold_in_two(q, batch_size, consumer);
+    return;
+  end if;
+  -- Under an old snapshot the second take can conflict, and the first must then charge nothing
+  -- either; see pgaq_private.take_or_charge_nothing.
+  begin
+    select * into held, next_batch_size from pgaq_private.hold_in_two(q, batch_size, consumer);
+  exception when serialization_failure then
+    if txid_current_if_assigned() is not null then
+      perform pgaq_store.excuse_failed_take(
+        q, (pgaq_private.consumer_named(q, consumer)).lane, null, started_at);
+    end if;
+    raise;
+  end;
+end $$;
+
+create or replace function pgaq_private.hold_in_two(
+  q pgaq_private.queues, batch_size int, consumer text,
+  out held pgaq.message[], out next_batch_size int
+) language plpgsql as $$
+declare
   -- With a single attempt each, there would be no batches at all.
   last_attempt constant int := greatest(q.max_attempts, 2);
 begin

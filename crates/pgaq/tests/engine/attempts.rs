@@ -294,15 +294,17 @@ fn a_batch_that_waited_out_its_retry_delay_charges_no_message_that_commits_late(
 
 #[test]
 fn a_hold_that_meets_a_conflict_charges_nothing() {
-    let (db, mut a) = queue("max_attempts => 1");
-    let mut old = db.client();
-    a.put(1);
-    let second = a.put(2);
-    old.run("begin isolation level repeatable read; select");
-    a.run(&format!("select pgaq.dequeue('q', id => {second})"));
-    old.refused("40001", "select pgaq.hold('q', 2)");
-    old.run("rollback");
-    assert_eq!(a.take(2), [1]);
+    for hold in ["select pgaq.hold('q', 2)", "select pgaq.take_jobs('q', 2)"] {
+        let (db, mut a) = queue("max_attempts => 1");
+        let mut old = db.client();
+        a.put(1);
+        let second = a.put(2);
+        old.run("begin isolation level repeatable read; select");
+        a.run(&format!("select pgaq.dequeue('q', id => {second})"));
+        old.refused("40001", hold);
+        old.run("rollback");
+        assert_eq!(a.take(2), [1], "{hold}");
+    }
 }
 
 #[test]
