@@ -12,6 +12,7 @@ select pgaq.create_queue('topic_copy', max_attempts => 4);
 select pgaq.create_ring('ring_copy', :capacity, max_attempts => 4);
 
 -- The rings begin near the end of a segment of 256, so that even a short run enters the next.
-select setval(head, 230) from pgaq_private.rings;
-update pgaq_private.rings set first_position = 231;
-update pgaq_private.ring_readers set unread = '{[231,)}';
+select setval(head, 230) from pgaq_private.rings where name like 'ring%';
+update pgaq_private.rings set first_position = 231 where name like 'ring%';
+update pgaq_private.ring_readers set unread = '{[231,)}'
+where ring_id in (select id from pgaq_private.rings where name like 'ring%');

@@ -215,7 +215,9 @@ class ConnectionsTest extends JmsCase {
                 guest.createProducer().send(out, message);
                 throw new ArithmeticException();
             });
-            await("1", this::idleLocks);
+            // Another role's state is hidden, so the lock alone shows that the listener waits.
+            await("1", () -> sql("select count(*) from pg_locks join pg_stat_activity using (pid) "
+                    + "where application_name = ? and locktype = 'advisory'", application));
             send(in, "{ }");
             await("java.lang.ArithmeticException",
                     () -> sql("select last_error from pgaq.dead_letters(?)", in.getQueueName()));
