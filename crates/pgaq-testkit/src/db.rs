@@ -103,6 +103,20 @@ impl Db {
         self.owner.renamed("postgres")
     }
 
+    /// Gives the owner the second connection that the Oracle layer needs, as its hint says to.
+    pub fn set_up_loopback(&self) {
+        let (port, name, owner, password) =
+            (self.port(), self.name(), self.owner(), self.password());
+        self.as_superuser().execute(&format!(
+            "create extension dblink;
+             create server pgaq_loopback foreign data wrapper dblink_fdw
+               options (host '127.0.0.1', port '{port}', dbname '{name}');
+             grant usage on foreign server pgaq_loopback to {owner};
+             create user mapping for {owner} server pgaq_loopback
+               options (user '{owner}', password '{password}')"
+        ));
+    }
+
     /// A new login with no rights. Roles belong to the server, so its name only begins with `stem`.
     pub fn role(&self, stem: &str) -> Role {
         let role = self.owner.renamed(&unique(stem));

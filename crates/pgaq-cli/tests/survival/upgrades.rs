@@ -10,8 +10,21 @@ use crate::{released, rounds, states, succeed};
 /// The schema as pg_dump sees it.
 fn definitions(db: &Role) -> Vec<String> {
     let dump = succeed(db.command("pg_dump").arg("--schema-only"));
-    // Lines with a backslash first hold a key that is random.
-    let lines = dump.lines().filter(|line| !line.starts_with('\\'));
+    // A line with a backslash first holds a key that is random, and each database has its own
+    // tag for Oracle's message ids.
+    let is_own = |statement: &&str| {
+        let names = ["database_tag", "first_tagged_id"];
+        (names.iter()).any(|name| {
+            statement
+                .lines()
+                .next()
+                .is_some_and(|first| first.starts_with("CREATE") && first.contains(name))
+        })
+    };
+    let statements = dump.split("\n\n").filter(|it| !is_own(&it.trim_start()));
+    let lines = statements
+        .flat_map(str::lines)
+        .filter(|line| !line.starts_with('\\'));
     lines.map(str::to_owned).collect()
 }
 
@@ -172,4 +185,32 @@ fn two_installs_run_at_once_under_load() {
         "{}",
         server.log()
     );
+}
+
+#[test]
+fn a_message_id_that_a_release_gave_out_still_finds_its_message() {
+    const ENQUEUE: &str = "call dbms_aq.enqueue('q', null, null, '\\x01'::bytea, null)";
+    for script in released::files("sql") {
+        let db = Db::empty();
+        db.execute(&script);
+        db.execute(
+            "call dbms_aqadm.create_queue_table('t', 'RAW'); call dbms_aqadm.create_queue('q', 't');
+             call dbms_aqadm.start_queue('q')",
+        );
+        let old: Vec<u8> = db.client().value(ENQUEUE);
+        install(&db);
+        let new: Vec<u8> = db.client().value(ENQUEUE);
+        assert_ne!(old[..8], new[..8]);
+        for id in [new, old].map(hex::encode) {
+            db.execute(&format!(
+                "do $$ declare o dbms_aq.dequeue_options_t; p dbms_aq.message_properties_t;
+                   body bytea; id bytea;
+                 begin
+                   o.msgid := '\\x{id}';
+                   call dbms_aq.dequeue('q', o, p, body, id);
+                   assert id = o.msgid;
+                 end $$"
+            ));
+        }
+    }
 }

@@ -37,7 +37,8 @@ begin
   for statement in
     select format('drop trigger %I on %s', t.tgname, t.tgrelid::regclass)
     from pg_trigger t join pg_class c on c.oid = t.tgrelid join pg_proc p on p.oid = t.tgfoid
-    where c.relnamespace = p.pronamespace and p.pronamespace = to_regnamespace('pgaq_private')
+    where c.relnamespace = to_regnamespace('pgaq_private')
+      and p.pronamespace in (c.relnamespace, to_regnamespace('pgaq_oracle'))
   loop
     execute statement;
   end loop;

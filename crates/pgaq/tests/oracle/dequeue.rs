@@ -312,3 +312,20 @@ fn options_that_cannot_be_honoured_are_refused() {
     }
     assert_eq!(drain(&mut a, "q", ""), [2, 3]);
 }
+
+#[test]
+fn a_message_id_of_another_database_finds_nothing() {
+    let first_id = || {
+        let db = pgaq_testkit::Db::empty();
+        db.execute(&pgaq::schema::script(pgaq::schema::Layers { oracle: true }));
+        let mut client = db.client();
+        client.run(include_str!("fixture.sql"));
+        client.run("call make('q'); select put('q', 1)");
+        let id: String = client.value("select pgaq_oracle.msgid(id)::text from pgaq.messages('q')");
+        (db, client, id)
+    };
+    let ((_one, mut here, own), (_other, _, foreign)) = (first_id(), first_id());
+    let by_id = |id: &str| format!("select get('q', jsonb_build_object('msgid', '{id}'))");
+    here.refused("25263", &by_id(&foreign));
+    assert_eq!(here.value::<i32>(&by_id(&own)), 1);
+}

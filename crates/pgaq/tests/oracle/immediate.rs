@@ -2,7 +2,7 @@
 
 use pgaq_testkit::Ask;
 
-use crate::kit::{drain, set_up_loopback, start};
+use crate::kit::{drain, start};
 
 const IMMEDIATE: &str = r#"'{"visibility": 1}'"#;
 
@@ -35,7 +35,7 @@ fn without_dblink_the_error_says_how_to_set_it_up() {
 #[test]
 fn an_immediate_enqueue_is_seen_at_once_and_survives_a_rollback() {
     let (db, mut a) = start("call make('q'); call make('m', multi => true)");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     a.run(&format!("begin; select put('q', 1, options => {IMMEDIATE}), put('q', 2), put('q', 3, options => {IMMEDIATE})"));
     assert_eq!(db.client().value::<i32>("select get('q')"), 1);
     a.run("rollback");
@@ -49,7 +49,7 @@ fn an_immediate_enqueue_is_seen_at_once_and_survives_a_rollback() {
 #[test]
 fn an_immediate_dequeue_survives_a_rollback() {
     let (db, mut a) = start("call make('q'); select put_many('q', '{1,2}')");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     let mut b = db.client();
     b.run("begin");
     assert_eq!(b.column::<i32>("select get_many('q', 5)"), [1, 2]);
@@ -70,7 +70,7 @@ fn an_immediate_dequeue_survives_a_rollback() {
 fn text_and_times_cross_the_second_connection_unharmed() {
     let (db, mut a) =
         start("call make('q'); set datestyle = 'German'; set timezone = 'Asia/Tokyo'");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     let body = r#"$t$it's \ "quoted" %s; é$t$"#;
     a.run(&format!(
         r#"select send('q', note_t(1, {body}), '{{"expiration": 600}}', {IMMEDIATE})"#
@@ -85,7 +85,7 @@ fn text_and_times_cross_the_second_connection_unharmed() {
 #[test]
 fn a_lost_second_connection_is_made_again() {
     let (db, mut a) = start("call make('q')");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     let enqueue = |n| format!("select put('q', {n}, options => {IMMEDIATE})");
     a.run(&enqueue(1));
     a.run(
@@ -100,7 +100,7 @@ fn a_lost_second_connection_is_made_again() {
 #[test]
 fn a_new_remote_recipient_does_not_wait_for_its_own_caller() {
     let (db, mut a) = start("call make('m', multi => true); call make('q')");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     a.run(&format!(r#"begin; select put('m', 1, '{{"recipient_list": [{{"address": "q"}}]}}', {IMMEDIATE}); rollback"#));
     assert_eq!(a.column::<String>("select address from aq$m_t"), ["Q"]);
 }
@@ -111,7 +111,7 @@ fn an_immediate_dequeue_whose_transformation_fails_keeps_the_message() {
         "call make('q'); select put('q', 0);
          call dbms_transform.create_transformation('a', 'invert', 'a', 'note_t', 'a', 'note_t', 'row(1 / source.user_data.n, null)')",
     );
-    set_up_loopback(&db);
+    db.set_up_loopback();
     a.refused(
         "22012",
         r#"select get('q', '{"visibility": 1, "transformation": "invert"}')"#,
@@ -122,7 +122,7 @@ fn an_immediate_dequeue_whose_transformation_fails_keeps_the_message() {
 #[test]
 fn each_immediate_call_is_a_group_of_its_own() {
     let (db, mut a) = start("call make('q', grouped => 1)");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     a.run(&format!(
         "select put('q', p, jsonb_build_object('priority', p), {IMMEDIATE}) from generate_series(1, 2) p"
     ));
@@ -135,7 +135,7 @@ fn each_immediate_call_is_a_group_of_its_own() {
 #[test]
 fn an_uncommitted_queue_is_named_as_the_cause() {
     let (db, mut a) = start("call make('stopped'); call dbms_aqadm.stop_queue('stopped')");
-    set_up_loopback(&db);
+    db.set_up_loopback();
     for (prepare, queue) in [
         ("make('new')", "new"),
         ("dbms_aqadm.start_queue('stopped')", "stopped"),
@@ -152,7 +152,7 @@ fn an_uncommitted_queue_is_named_as_the_cause() {
 fn a_copy_of_a_database_does_not_write_to_the_original() {
     let (original, mut a) = start("call make('q')");
     let (copy, mut b) = start("call make('q')");
-    set_up_loopback(&copy);
+    copy.set_up_loopback();
     let (name, owner, password) = (original.name(), original.owner(), original.password());
     copy.superuser().run(&format!(
         "alter server pgaq_loopback options (set dbname '{name}');

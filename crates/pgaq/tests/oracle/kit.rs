@@ -14,17 +14,6 @@ pub fn start(sql: &str) -> (Db, Client) {
     (db, client)
 }
 
-/// Follows the hint of an IMMEDIATE call that is refused.
-pub fn set_up_loopback(db: &Db) {
-    let (port, name, owner, password) = (db.port(), db.name(), db.owner(), db.password());
-    db.superuser().run(&format!(
-        "create extension dblink;
-         create server pgaq_loopback foreign data wrapper dblink_fdw options (host '127.0.0.1', port '{port}', dbname '{name}');
-         grant usage on foreign server pgaq_loopback to {owner};
-         create user mapping for {owner} server pgaq_loopback options (user '{owner}', password '{password}')"
-    ));
-}
-
 /// What a dequeue loop with these options gets.
 #[track_caller]
 pub fn drain(client: &mut Client, queue: &str, options: &str) -> Vec<i32> {

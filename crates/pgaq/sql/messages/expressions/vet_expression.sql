@@ -41,6 +41,9 @@ language sql stable as $$
   from pg_constraint c
     join pg_depend d on d.classid = 'pg_constraint'::regclass and d.objid = c.oid
   where c.oid = constraint_id and (d.refclassid, d.refobjid) <> ('pg_class'::regclass, c.conrelid)
+    -- The Oracle layer's own forms of built-in functions are as harmless as those.
+    and (to_regnamespace('pgaq_oracle') is null or d.refclassid = 'pg_type'::regclass
+      or (pg_identify_object(d.refclassid, d.refobjid, 0)).schema is distinct from 'sys')
   union all
   -- Built-in functions, those of operators too, show only in the parse tree.
   select 'function ' || p.oid::regprocedure

@@ -37,7 +37,7 @@ returns sys.aq$_descriptor language sql stable as $$
   select row(
     context ->> 'queue_name',
     context ->> 'consumer_name',
-    pgaq_oracle.msgid(message.id),
+    pgaq_oracle.msgid(message.id, message.original_id, message.headers),
     jsonb_populate_record(
       null::sys.msg_prop_t, to_jsonb(pgaq_oracle.properties_of(message, dbms_aq.ready())))
   )::sys.aq$_descriptor

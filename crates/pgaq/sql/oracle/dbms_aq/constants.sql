@@ -17,6 +17,8 @@ create or replace function dbms_aq.next_transaction() returns int immutable retu
 create or replace function dbms_aq.next_message() returns int immutable return 3;
 create or replace function dbms_aq.first_message_multi_group() returns int immutable return 4;
 create or replace function dbms_aq.next_message_multi_group() returns int immutable return 5;
+create or replace function dbms_aq.first_message_one_group() returns int immutable return 1;
+create or replace function dbms_aq.next_message_one_group() returns int immutable return 3;
 
 -- A message's states. Oracle has two names for the second.
 create or replace function dbms_aq.ready() returns int immutable return 0;
@@ -47,4 +49,6 @@ create or replace function dbms_aq.namespace_aq() returns int immutable return 1
 -- What a sys.aq$_jms_message holds.
 create or replace function dbms_aq.jms_text_message() returns int immutable return 0;
 create or replace function dbms_aq.jms_bytes_message() returns int immutable return 1;
+create or replace function dbms_aq.jms_stream_message() returns int immutable return 2;
 create or replace function dbms_aq.jms_map_message() returns int immutable return 3;
+create or replace function dbms_aq.jms_object_message() returns int immutable return 4;

@@ -39,5 +39,5 @@ begin
   payload := case
     when pgaq_oracle.wants_payload(dequeue_options) then pgaq_oracle.unpack(payload, m)
   end;
-  msgid := pgaq_oracle.msgid(m.id);
+  msgid := pgaq_oracle.msgid(m.id, m.original_id, m.headers);
 end $$;

@@ -22,7 +22,7 @@ begin
 
   received := pgaq_oracle.receive(q, dequeue_options, array_size::int, pg_typeof(payload_array[1]));
   select array_agg(pgaq_oracle.properties_of(m, received.state)),
-    array_agg(pgaq_oracle.msgid(m.id)),
+    array_agg(pgaq_oracle.msgid(m.id, m.original_id, m.headers)),
     count(*)
   into message_properties_array, msgid_array, result
   from unnest(received.messages) m;

@@ -55,7 +55,7 @@ begin
       using errcode = 'AQ006', hint = 'List agents whose addresses are local queues.';
   end if;
   loop
-    foreach agent in array agent_list loop
+    foreach agent in array array_remove(agent_list, null) loop
       q := pgaq_oracle.open_queue(agent.address);
       if pgaq_oracle.has_message_for(q, agent.name) then
         return agent;

@@ -41,6 +41,48 @@ begin
     queue_properties, replication_mode);
 end $$;
 
+create or replace procedure dbms_aqadm.alter_sharded_queue(
+  queue_name text, max_retries numeric default null, comment text default null
+) language plpgsql as $$
+begin
+  call dbms_aqadm.alter_queue(queue_name, max_retries, comment => comment);
+end $$;
+
+create or replace procedure dbms_aqadm.alter_transactional_event_queue(
+  queue_name text, max_retries numeric default null, comment text default null
+) language plpgsql as $$
+begin
+  call dbms_aqadm.alter_sharded_queue(queue_name, max_retries, comment);
+end $$;
+
+-- With no name, the queue keeps the exception queue of its table.
+create or replace procedure dbms_aqadm.create_exception_queue(
+  sharded_queue_name text, exception_queue_name text default null
+) language plpgsql as $$
+declare
+  q constant pgaq_oracle.queue := pgaq_oracle.open_queue(sharded_queue_name);
+begin
+  if exception_queue_name is not null then
+    call dbms_aqadm.create_queue(
+      exception_queue_name, sharded_queue_name, dbms_aqadm.exception_queue());
+    perform pgaq.alter_queue(
+      q.name, exception_queue => pgaq_oracle.native_queue_name(exception_queue_name));
+  end if;
+end $$;
+
+create or replace procedure dbms_aqadm.create_eq_exception_queue(
+  queue_name text, exception_queue_name text default null
+) language plpgsql as $$
+begin
+  call dbms_aqadm.create_exception_queue(queue_name, exception_queue_name);
+end $$;
+
+-- A table of ANYDATA can hold JMS messages already.
+create or replace procedure dbms_aqadm.enable_jms_types(queue_table text) language plpgsql as $$
+begin
+  perform pgaq_oracle.open_queue_table(queue_table);
+end $$;
+
 create or replace procedure dbms_aqadm.drop_sharded_queue(
   queue_name text, force boolean default false
 ) language plpgsql as $$

@@ -29,7 +29,7 @@ returns dbms_aq.message_properties_t language sql stable as $$
       end,
       0)::sys.aq$_agent
     end,
-    pgaq_oracle.msgid(m.original_id),
+    pgaq_oracle.original_msgid(m),
     null,  -- signature
     m.group_id::text,
     m.headers #> '{aq,user_property}',

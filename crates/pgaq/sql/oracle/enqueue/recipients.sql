@@ -7,7 +7,7 @@ declare
   names text[] := '{}'::text[];
 begin
   perform pgaq_oracle.require_multiple_consumers(q);
-  foreach agent in array agents loop
+  foreach agent in array array_remove(agents, null) loop
     name := pgaq_oracle.recipient(q, agent);
     if name = any(names) then
       perform pgaq_oracle.fail(25232,

@@ -6,6 +6,7 @@ create or replace function pgaq_oracle.send(
 ) returns bigint[] language plpgsql as $$
 declare
   t pgaq_oracle.transformations;
+  origin constant jsonb := case when q.multiple_consumers then pgaq_oracle.origin(q.name) end;
 begin
   -- 1. Check the queue and the options.
   if q.kind = 'exception' then
@@ -18,7 +19,7 @@ begin
     perform pgaq_oracle.check_enqueue_options(q.name, options);
   end if;
 
-  -- 2. Bring the payloads to the queue's type.
+  -- 2. Bring the payloads to the queue's type, and say where those that may travel began.
   if options.transformation <> '' then
     t := pgaq_oracle.transformation(options.transformation);
     perform pgaq_oracle.check_payload_type(q.name, t.from_type, given);
@@ -32,6 +33,11 @@ begin
     perform pgaq_oracle.check_payload_type(q.name, q.payload_type, given);
     messages := pgaq_oracle.as_general_jms(given, messages);
   end if;
+
+  for i in 1..case when origin is null then 0 else cardinality(messages) end loop
+    messages[i].headers := jsonb_build_object(
+      'aq', coalesce(messages[i].headers -> 'aq', '{}') || jsonb_build_object('origin', origin));
+  end loop;
 
   -- 3. Enqueue them. An IMMEDIATE call is a group of its own, which ends here.
   if not pgaq_oracle.is_immediate(options.visibility) then

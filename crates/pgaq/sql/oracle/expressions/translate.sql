@@ -2,8 +2,9 @@
 -- `alias` is what the expression calls the message: tab, source or qtview.
 --
 -- A parser of Oracle's SQL would be large, and the two dialects are nearly the same. So this goes
--- through the tokens and changes three things: names, a number beside a date, which is days, and
--- division, which keeps its fraction. The rest is left for PostgreSQL to parse.
+-- through the tokens and changes those that mean something else: names, a number beside a date,
+-- which is days, division, which keeps its fraction, ||, the empty string, and a backslash in a
+-- pattern. The rest is left for PostgreSQL to parse.
 create or replace function pgaq_oracle.translate(queue text, written text, type regtype, alias text)
 returns text language plpgsql stable as $$
 declare
@@ -30,6 +31,10 @@ begin
       after_date := after_date and pgaq_oracle.continues_days(token.other, rest);
       piece := case
         when token.other = '/' then '* 1.0 /'
+        when token.other = '||' then ' operator(sys.||) '
+        when token.other = '''''' then 'null'
+        when translated ~* e'\\mlike\\s*$' and token.other like '''%' and rest !~* e'^\\s*escape'
+          then replace(token.other, e'\\', e'\\\\')
         when after_date and token.other in ('+', '-') then token.other || ' interval ''1 day'' * '
         else token.other
       end;
@@ -53,6 +58,7 @@ returns table (other text, name text, parenthesis text) language sql immutable a
       || e'|--[^\\n]*'                       -- a comment to the end of the line,
       || e'|/\\*(?:[^*]|\\*+[^*/])*\\*+/'      -- a comment in brackets,
       || '|[0-9][[:alnum:].]*'             -- a number,
+      || '|[|][|]'                         -- the one operator that changes,
       || '|[^[:alpha:]_"]'                 -- or a character that starts no name;
     || ')|('
       || pgaq_oracle.identifier_pattern() || e'(?:\\.' || pgaq_oracle.identifier_pattern() || ')*'
@@ -85,7 +91,7 @@ begin
   end if;
 
   if is_call then
-    piece := pgaq_oracle.translate_call(queue, type, parts);
+    piece := pgaq_oracle.translate_call(queue, type, parts, rest);
   elsif pgaq_oracle.fold(parts[1]) = 'user_data' then
     piece := pgaq_oracle.field_expression(queue, type, parts[2:]);
     -- A field of JSON has no type but the one that it is compared with.
@@ -115,7 +121,7 @@ begin
   end if;
   return case pgaq_oracle.fold(parts[1])
     when 'corrid' then 'correlation'
-    when 'msgid' then 'pgaq_oracle.msgid(id)'
+    when 'msgid' then 'pgaq_oracle.msgid(id, original_id, headers)'
     when 'enq_time' then '(enqueued_at at time zone ''UTC'')'
     when 'retry_count' then '(attempt - 1)'
     when 'sysdate' then 'localtimestamp(0)'
@@ -125,8 +131,9 @@ begin
 end $$;
 
 -- The start of a call, up to its first argument.
-create or replace function pgaq_oracle.translate_call(queue text, type regtype, parts text[])
-returns text language plpgsql stable as $$
+create or replace function pgaq_oracle.translate_call(
+  queue text, type regtype, parts text[], rest text
+) returns text language plpgsql stable as $$
 declare
   called constant text := parts[cardinality(parts)];
   takes_arguments boolean;
@@ -147,6 +154,12 @@ begin
   if cardinality(parts) = 2 and to_regnamespace(parts[1]) is not null then
     return array_to_string(parts, '.') || '(';
   end if;
-  return case lower(called) when 'nvl' then 'coalesce' when 'instr' then 'strpos' else called end
-    || '(';
+  return case
+    when lower(called) = 'nvl' then 'coalesce'
+    when lower(called) = 'trim' and rest !~* e'^[^()]*\\mfrom\\M' then 'sys.btrim'
+    when lower(called) in (
+      'substr', 'instr', 'replace', 'ltrim', 'rtrim', 'mod', 'greatest', 'least', 'add_months',
+      'last_day', 'hextoraw', 'rawtohex', 'extractvalue', 'json_value') then 'sys.' || called
+    else called
+  end || '(';
 end $$;

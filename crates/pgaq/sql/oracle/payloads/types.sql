@@ -15,12 +15,10 @@ declare
       to_regtype('sys.' || quote_ident(parts[2])))
   end;
 begin
-  if type is null and parts[2] = 'anydata' then
-    perform pgaq_oracle.unsupported(written, 'this payload type', 'Use JSON.');
-  elsif type is null then
+  if type is null then
     raise exception 'payload type % does not exist', written
       using errcode = 'undefined_object',
-        hint = 'Name a composite type, RAW, JSON, SYS.XMLTYPE or a JMS type.';
+        hint = 'Name a composite type, RAW, JSON, SYS.XMLTYPE, SYS.ANYDATA or a JMS type.';
   end if;
   return type;
 end $$;

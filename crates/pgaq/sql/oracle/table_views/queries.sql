@@ -8,7 +8,7 @@ create or replace function pgaq_oracle.message_query(
 ) returns text language sql stable as $$
   select format($query$
     select pgaq_oracle.shown_queue_name(d.queue, %1$L) as queue,
-      pgaq_oracle.msgid(m.id) as msg_id,
+      pgaq_oracle.msgid(m.id, m.original_id, m.headers) as msg_id,
       m.correlation as corr_id,
       m.priority as msg_priority,
       (array['READY', 'WAIT', 'PROCESSED', 'EXPIRED'])[d.state + 1] as msg_state,
@@ -63,7 +63,7 @@ returns text language sql stable as $$
   select format($query$
     select distinct on (m.id, d.queue)
       pgaq_oracle.shown_queue_name(d.queue, %1$L) as q_name,
-      pgaq_oracle.msgid(m.id) as msgid,
+      pgaq_oracle.msgid(m.id, m.original_id, m.headers) as msgid,
       m.correlation as corrid,
       m.priority,
       d.state,
@@ -73,7 +73,9 @@ returns text language sql stable as $$
       m.enqueued_at at time zone 'UTC' as enq_time,
       m.group_id::text as enq_tid,
       m.attempt - 1 as retry_count,
-      pgaq_oracle.shown(m.exception_queue) as exception_queue,
+      -- For a dead message, Oracle has here the queue that it came from.
+      pgaq_oracle.shown(case when d.state = dbms_aq.expired() then m.original_queue
+        else m.exception_queue end) as exception_queue,
       %2$s as user_data
     from pgaq_oracle.table_deliveries(%1$L) d, lateral (select (d.message).*) m
     order by m.id, d.queue, d.state

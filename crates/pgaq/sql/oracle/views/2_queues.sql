@@ -14,7 +14,10 @@ select owner,
     else trim_scale(extract(epoch from retention))::text
   end as retention,
   comment as user_comment,
-  null::text as network_name
+  null::text as network_name,
+  case when name = queue_table then 'TRUE' else 'FALSE' end as sharded,
+  case when name = queue_table then 'Sharded Queue' else 'Classic Queue' end as queue_category,
+  case when multiple_consumers then 'MULTIPLE' else 'SINGLE' end as recipients
 from pgaq_oracle.visible_queues;
 
 -- A table that was made natively has nothing recorded, and shows what its queues do.

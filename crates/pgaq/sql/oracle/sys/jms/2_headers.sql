@@ -11,6 +11,8 @@ declare
     {sys.aq$_jms_text_message, aq$_jms_text_message_construct, aq$_jms_text_message_clean_all},
     {sys.aq$_jms_bytes_message, aq$_jms_bytes_message_construct, aq$_jms_bytes_message_clean_all},
     {sys.aq$_jms_map_message, aq$_jms_map_message_construct, aq$_jms_map_message_clean_all},
+    {sys.aq$_jms_object_message, aq$_jms_object_message_construct,
+      aq$_jms_object_message_clean_all},
     {sys.aq$_jms_message, aq$_jms_message_construct, aq$_jms_message_clean_all}}';
   -- A setter, a getter, their field, and its type in calls.
   fields constant text[] := '{

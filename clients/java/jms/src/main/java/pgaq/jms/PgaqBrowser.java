@@ -84,7 +84,7 @@ final class PgaqBrowser implements QueueBrowser {
             for (Row row : rows) {
                 last = row;
                 try {
-                    PgaqMessage message = row.toMessage(source.queue().format(), source.destination(), session);
+                    PgaqMessage message = row.toMessage(source.queue(), source.destination(), session);
                     // It was not received, so it acknowledges nothing.
                     message.receivedBy(null);
                     page.add(message);

@@ -65,7 +65,7 @@ final class PgaqConsumer implements QueueReceiver, TopicSubscriber {
         AtomicInteger rows = new AtomicInteger();
         PgaqMessage message = session.database().take(source, row -> {
             rows.incrementAndGet();
-            PgaqMessage read = row.toMessage(source.queue().format(), source.destination(), session);
+            PgaqMessage read = row.toMessage(source.queue(), source.destination(), session);
             if (read instanceof PgaqObjectMessage object) {
                 object.readAhead();
             }

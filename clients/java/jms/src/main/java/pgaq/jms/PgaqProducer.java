@@ -63,7 +63,7 @@ final class PgaqProducer implements QueueSender, TopicPublisher {
         List<String> recipients = destination instanceof PgaqTopic topic ? topic.getRecipients() : List.of();
         try {
             Long id = session.database().send(Envelope.of(own, queue, recipients, session.connection().sender()));
-            message.setJMSMessageID(id == null ? "ID:" + UUID.randomUUID() : Row.messageId(id));
+            message.setJMSMessageID(id == null ? "ID:" + UUID.randomUUID() : queue.ids().of(id));
         } catch (JMSException e) {
             // The queue may have been dropped, or made anew with another type.
             session.connection().forgetQueue(Destinations.nameOf(destination));

@@ -7,22 +7,20 @@ import jakarta.jms.MessageFormatException;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HexFormat;
 
 /** A message as the database gives it. A time is in milliseconds since 1970, or 0 if there is none. */
 record Row(long id, Format.Body body, String headers, int attempt, int priority, String correlation, String key,
-        long enqueuedAt, long readyAt, long expiresAt) {
+        long enqueuedAt, long readyAt, long expiresAt, boolean isCopy) {
 
     static final String COLUMNS = "id, payload, bytes, headers, attempt, priority, correlation, key, "
-            + "enqueued_at, ready_at, expires_at";
-    /** After "ID:" come the 16 bytes of the Oracle layer's msgid, of which the first 8 never change. */
-    static final String ID_PREFIX = "ID:7067617100000000";
+            + "enqueued_at, ready_at, expires_at, original_id";
     static final int HIGHEST_PRIORITY = 9;
 
     static Row read(ResultSet row) throws SQLException {
         return new Row(row.getLong("id"), new Format.Body(row.getString("payload"), row.getBytes("bytes")),
                 row.getString("headers"), row.getInt("attempt"), row.getInt("priority"), row.getString("correlation"),
-                row.getString("key"), millis(row, "enqueued_at"), millis(row, "ready_at"), millis(row, "expires_at"));
+                row.getString("key"), millis(row, "enqueued_at"), millis(row, "ready_at"), millis(row, "expires_at"),
+                row.getObject("original_id") != null);
     }
 
     private static long millis(ResultSet row, String column) throws SQLException {
@@ -30,25 +28,21 @@ record Row(long id, Format.Body body, String headers, int attempt, int priority,
         return time == null ? 0 : time.getTime();
     }
 
-    static String messageId(long id) {
-        return ID_PREFIX + HexFormat.of().withUpperCase().toHexDigits(id);
-    }
-
     /** pgaq takes a smaller number first, and JMS a larger. The two defaults, 0 and 4, are made to meet. */
     static long otherPriority(long priority) {
         return Message.DEFAULT_PRIORITY - priority;
     }
 
-    PgaqMessage toMessage(Format format, Destination from, PgaqSession session) throws MessageFormatException {
+    PgaqMessage toMessage(QueueInfo queue, Destination from, PgaqSession session) throws MessageFormatException {
         PgaqMessage message;
         try {
             JsonNode parsed = Json.read(headers);
-            message = format.unpack(body, parsed);
+            message = queue.format().unpack(body, parsed);
             Headers.apply(parsed, this, message);
+            message.setJMSMessageID(queue.ids().of(id, isCopy, parsed));
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             throw Errors.because(e, new MessageFormatException("JMS cannot read message " + id + ": " + e));
         }
-        message.setJMSMessageID(messageId(id));
         message.setJMSDestination(from);
         message.setJMSCorrelationID(correlation);
         message.setJMSPriority((int) Math.max(0, Math.min(HIGHEST_PRIORITY, otherPriority(priority))));

@@ -39,10 +39,10 @@ final class Selector {
         return matcher.matches() ? matcher.group(1).replaceAll("[%_\\\\]", "\\\\$0") : null;
     }
 
-    String condition(Format format) throws InvalidSelectorException {
+    String condition(QueueInfo queue) throws InvalidSelectorException {
+        Format format = queue.format();
         return text == null ? null : SelectorParser.toSql(text, name -> switch (name) {
-            case "JMSMessageID" ->
-                new Term(Term.Type.STRING, "('" + Row.ID_PREFIX + "' || upper(lpad(to_hex(id), 16, '0')))");
+            case "JMSMessageID" -> new Term(Term.Type.STRING, queue.ids().sql());
             case Headers.DELIVERY_COUNT -> new Term(Term.Type.NUMBER, "attempt::numeric");
             case Headers.GROUP -> orElse(property(format, name), "to_jsonb(key)");
             default -> field(format, name, "enqueued_at");

@@ -25,7 +25,7 @@ record Source(QueueInfo queue, Destination destination, String consumer, String 
             throws InvalidSelectorException {
         String correlation = selector.correlationPattern();
         return new Source(queue, destination, consumer, correlation,
-                correlation == null ? selector.condition(queue.format()) : null);
+                correlation == null ? selector.condition(queue) : null);
     }
 
     /** Takes one message, or gives null. The statements in {@code prefix} share its round trip. */

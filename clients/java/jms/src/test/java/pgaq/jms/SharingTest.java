@@ -130,6 +130,22 @@ class SharingTest extends JmsCase {
                 List.of(text(consumer), text(consumer), text(consumer)));
     }
 
+    @Test
+    void aMessageFromOracleKeepsItsId() throws Exception {
+        Queue queue = oracleQueue("sys.aq$_jms_text_message");
+        String id = "0A1B".repeat(8);
+        sql("""
+                select sys.import_messages(?, array[jsonb_populate_record(null::sys.exported_message,
+                  jsonb_build_object('msg_id', decode(?, 'hex'), 'msg_state', 'READY', 'enq_time', now(),
+                    'payload', jsonb_build_object('text_vc', 'old')))])""", queue.getQueueName(), id);
+        Message own = session.createTextMessage("new");
+        session.createProducer(queue).send(own);
+        for (String wanted : List.of(own.getJMSMessageID(), "ID:" + id)) {
+            MessageConsumer consumer = session.createConsumer(queue, "JMSMessageID = '" + wanted + "'");
+            assertEquals(wanted, receive(consumer).getJMSMessageID());
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"sys.aq$_jms_text_message", "sys.aq$_jms_message"})
     void plSqlReadsAndWritesTextMessages(String queueType) throws Exception {
