@@ -1,6 +1,7 @@
 //! What the converter has to say about a script.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,7 +10,8 @@ pub enum Severity {
     Note,
     /// The output runs, and may behave differently.
     Warning,
-    /// A statement was not converted. The output has it as a comment.
+    /// Something was not converted. The output has it as a comment, and a routine as one that
+    /// raises.
     Error,
 }
 
@@ -35,11 +37,12 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it. Every error has one.
     pub remedy: Option<String>,
+    /// The file, if the script was read from one.
+    pub file: Option<PathBuf>,
 }
 
 /// The remedy for whatever is ordinary PL/SQL and no business of a queue converter.
-pub(crate) const ORA2PG: &str =
-    "rewrite it by hand, or convert the file with ora2pg and run pgaq convert on the result";
+pub(crate) const BY_HAND: &str = "rewrite it by hand, or with ora2pg";
 
 impl Diagnostic {
     pub(crate) fn error(line: usize, message: impl Into<String>, remedy: &str) -> Self {
@@ -63,6 +66,15 @@ impl Diagnostic {
             line,
             message: message.into(),
             remedy: None,
+            file: None,
+        }
+    }
+
+    /// Names its file, unless it has one.
+    pub(crate) fn in_file(self, file: Option<&Path>) -> Self {
+        Self {
+            file: self.file.or(file.map(Path::to_owned)),
+            ..self
         }
     }
 }

@@ -143,14 +143,14 @@ fn invoices_cross_two_links_to_another_database() {
 
 #[test]
 fn an_error_has_a_line_and_a_remedy_and_the_rest_is_printed() {
-    let script = "exec dbms_aqadm.start_queue('q')\ncreate package p is end;\n/\n";
+    let script = "exec dbms_aqadm.start_queue('q')\nselect 1 from t connect by prior a = b;\n";
     let ran = convert(&["-"]).input(script).start().wait();
     assert_eq!(ran.status.code(), Some(1));
     assert!(
         ran.out
             .starts_with("CALL dbms_aqadm.start_queue('q');\n-- NOT CONVERTED")
     );
-    assert!(ran.err.starts_with("-:2: error: a package"), "{ran:?}");
+    assert!(ran.err.starts_with("-:2: error: CONNECT BY"), "{ran:?}");
     assert!(ran.err.contains("ora2pg"));
 }
 
@@ -176,4 +176,136 @@ fn what_cannot_be_read_is_one_error() {
     convert(&["-"]).input(long).fails(&["8 MiB"]);
     let ran = convert(&["retry.sql", "--link=a=postgresql://u:tiger@h/d"]).fails(&["password"]);
     assert!(!ran.err.contains("tiger"));
+}
+
+/// A directory with these files.
+fn directory(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let directory = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = directory.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    directory
+}
+
+#[test]
+fn a_directory_is_put_in_an_order_that_runs_with_its_owners_apart() {
+    let code = directory(&[
+        (
+            "a_use.sql",
+            "exec sales.notify\nexec billing.notify\nexec api.send(7)\nselect (user_data).n from aq$t;",
+        ),
+        (
+            "api.pkb",
+            "create package body api is procedure send(n number) is
+            o dbms_aq.enqueue_options_t; p dbms_aq.message_properties_t; id raw(16);
+            begin dbms_aq.enqueue('&queue', o, p, job_t(n), id); end; end;",
+        ),
+        (
+            "api.pks",
+            "create package api is procedure send(n number); end;",
+        ),
+        ("b_drop.sql", "exec dbms_aqadm.drop_queue_table('t', true)"),
+        (
+            "billing.prc",
+            "create procedure billing.notify is begin dbms_output.put_line('billing'); end;",
+        ),
+        (
+            "queues/all.sql",
+            "exec dbms_aqadm.create_queue_table('t', 'job_t')\n@@One &queue",
+        ),
+        (
+            "queues/one.sql",
+            "exec dbms_aqadm.create_queue('&1', 't')\nexec dbms_aqadm.start_queue('&1')",
+        ),
+        ("readme.txt", "This is no script."),
+        (
+            "sales.prc",
+            "create procedure sales.notify is begin dbms_output.put_line('sales'); end;",
+        ),
+        ("types/job.tps", "create type job_t as object (n number);"),
+    ]);
+    let arguments = [code.path().to_str().unwrap(), "--define=queue=jobs_q"];
+    let (rows, output) = run(&Db::with_oracle(), &arguments);
+    assert_eq!(
+        (&*rows, &output[..]),
+        ("7", &["sales".to_owned(), "billing".to_owned()][..])
+    );
+}
+
+#[test]
+fn the_summary_says_what_is_left_by_file_and_line() {
+    let body = "create package body api is
+        procedure send is begin dbms_aqadm.start_queue('q'); commit; end;
+        procedure mail is begin
+          utl_smtp.quit(null);
+        end;
+        procedure quiet is begin null; end;
+        end;";
+    let code = directory(&[("api.pkb", body)]);
+    let mut command = convert(&["."]);
+    let ran = command.current_dir(code.path()).start().wait();
+    let lines: Vec<String> = (ran.err.lines())
+        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect();
+    for wanted in [
+        "api.pkb:4: error: utl_smtp.quit is not converted",
+        "routine 1 1 1",
+        "routine or trigger with AQ 0 1 0",
+        "Left (3 lines of source):",
+        "api.pkb:3: routine api.mail",
+        "api.pkb:2: routine api.send (uses AQ)",
+    ] {
+        assert!(
+            lines.iter().any(|line| line == wanted),
+            "no {wanted} in {}",
+            ran.err
+        );
+    }
+    assert_eq!(ran.status.code(), Some(1));
+}
+
+#[test]
+fn the_daemon_runs_a_job_that_drains_a_queue() {
+    let db = Db::with_oracle();
+    let script = "
+        create table done (n number);
+        exec dbms_aqadm.create_queue_table('t', 'raw'); exec dbms_aqadm.create_queue('q', 't');
+        exec dbms_aqadm.start_queue('q');
+        create package api is procedure send(soon boolean); procedure drain; procedure plan; end;
+        /
+        create package body api is
+          job constant varchar2(30) := 'drainer';
+          empty exception; pragma exception_init(empty, -25228);
+          p dbms_aq.message_properties_t; id raw(16);
+          procedure send(soon boolean) is o dbms_aq.enqueue_options_t; n binary_integer; begin
+            dbms_aq.enqueue('q', o, p, hextoraw('01'), id);
+            if soon then dbms_job.submit(n, $$plsql_unit || '.drain;'); end if;
+          end;
+          procedure drain is o dbms_aq.dequeue_options_t; body raw(1); begin
+            o.wait := dbms_aq.no_wait;
+            loop dbms_aq.dequeue('q', o, p, body, id); insert into done values (1); commit; end loop;
+          exception when empty then null; end;
+          procedure plan is begin
+            dbms_scheduler.create_job(job, 'STORED_PROCEDURE', 'api.drain', repeat_interval => 'FREQ=SECONDLY');
+            dbms_scheduler.enable(job);
+          end;
+        end;";
+    let code = directory(&[("all.sql", script)]);
+    run(&db, &[code.path().to_str().unwrap()]);
+    let _daemon = pgaq(&db, &["run"]).start();
+    let done = || count(&db, "select count(*) from done");
+    db.execute("call api.send(false); call api.send(true)");
+    eventually("the submitted job has run", || done() == 2);
+    db.execute("call api.plan()");
+    for total in [3, 4] {
+        db.execute("call api.send(false)");
+        eventually("the scheduled job has run", || done() == total);
+    }
+    db.execute("call sys.drop_job('drainer')");
+    assert_eq!(
+        count(&db, "select count(*) from sys.user_scheduler_jobs"),
+        0
+    );
 }

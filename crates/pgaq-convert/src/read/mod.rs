@@ -1,7 +1,8 @@
-//! From text to statements: tokens, the units of a SQL*Plus script, and the shape of PL/SQL.
+//! From files to units of tokens, as SQL*Plus would send them to Oracle one at a time.
 
 pub(crate) mod code;
-pub(crate) mod parse;
+pub(crate) mod script;
 pub(crate) mod split;
-pub(crate) mod syntax;
+mod substitute;
 pub(crate) mod token;
+mod transcript;

@@ -3,6 +3,7 @@
 //! SQL*Plus ends a block at a `/`. People paste blocks without it, so a block ends here at the
 //! `END;` that closes it, and a `/` is only a second sign.
 
+use super::code::MAX_DEPTH;
 use super::token::{Kind, Lexer, Token};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,14 +15,10 @@ pub(crate) enum Form {
     /// A block, or a `CREATE` that holds one.
     Program,
     Sql,
+    /// Java source or wrapped code, with its text, which has no tokens of SQL.
+    Opaque(String),
     /// A `/` that ends nothing.
     Slash,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Unit {
-    pub form: Form,
-    pub tokens: Vec<Token>,
 }
 
 /// SQL*Plus commands, with the length of their shortest abbreviation.
@@ -34,22 +31,17 @@ const COMMANDS: [(&str, usize); 29] = [
     ("compute", 4), ("start", 3), ("@", 1), ("!", 1), ("\\", 1),
 ];
 
-/// The units, and the comments after the last.
-pub(crate) fn split(source: &str) -> (Vec<Unit>, &str) {
-    let mut lexer = Lexer::new(source);
-    let mut units = Vec::new();
-    while let Some(first) = lexer.next() {
-        let mut tokens = vec![first];
-        let form = form(&tokens[0], &mut lexer);
-        match form {
-            Form::Execute => execute(&mut lexer, &mut tokens),
-            Form::Program => program(&mut lexer, &mut tokens),
-            Form::Sql => statement(&mut lexer, &mut tokens),
-            Form::Command(..) | Form::Slash => {}
-        }
-        units.push(Unit { form, tokens });
+/// The next unit's form and tokens. After the last, the lexer has only comments left.
+pub(crate) fn next_unit(lexer: &mut Lexer) -> Option<(Form, Vec<Token>)> {
+    let mut tokens = vec![lexer.next()?];
+    let form = form(&tokens[0], lexer);
+    match form {
+        Form::Execute => execute(lexer, &mut tokens),
+        Form::Program => program(lexer, &mut tokens),
+        Form::Sql => statement(lexer, &mut tokens),
+        Form::Command(..) | Form::Opaque(_) | Form::Slash => {}
     }
-    (units, lexer.rest())
+    Some((form, tokens))
 }
 
 fn form(first: &Token, lexer: &mut Lexer) -> Form {
@@ -65,6 +57,7 @@ fn form(first: &Token, lexer: &mut Lexer) -> Form {
         ("declare" | "begin" | "<<" | "do" | "procedure" | "function" | "package", _) => {
             Form::Program
         }
+        ("create", _) if is_opaque(lexer.clone()) => Form::Opaque(until_slash(lexer)),
         ("create", _) => match ahead
             .find(|key| !CREATE_OPTIONS.contains(&&**key))
             .as_deref()
@@ -77,10 +70,25 @@ fn form(first: &Token, lexer: &mut Lexer) -> Form {
     }
 }
 
+fn is_opaque(lexer: Lexer) -> bool {
+    const LONGEST_HEADING: usize = 9;
+    let heading = lexer.map(|token| token.key).take(LONGEST_HEADING);
+    let heading: Vec<String> = heading.take_while(|key| key != "(" && key != ";").collect();
+    let has = |first: &str, second: &str| heading.windows(2).any(|pair| pair == [first, second]);
+    has("java", "source") || has("wrapped", "a000000")
+}
+
+fn until_slash(lexer: &mut Lexer) -> String {
+    let lines = lexer.rest().split_inclusive('\n');
+    let length = lines.take_while(|line| line.trim() != "/").map(str::len);
+    lexer.take(length.sum()).to_owned()
+}
+
 /// The words that may stand between `CREATE` and the kind of object.
 #[rustfmt::skip]
-pub(crate) const CREATE_OPTIONS: [&str; 8] = [
+pub(crate) const CREATE_OPTIONS: [&str; 13] = [
     "or", "replace", "editionable", "noneditionable", "force", "noforce", "shared", "public",
+    "editioning", "unique", "bitmap", "global", "temporary",
 ];
 
 #[rustfmt::skip]
@@ -157,14 +165,18 @@ fn advance<'t>(lexer: &mut Lexer, tokens: &'t mut Vec<Token>) -> Option<&'t Toke
 fn statement(lexer: &mut Lexer, tokens: &mut Vec<Token>) {
     const QUERIES: [&str; 6] = ["select", "insert", "update", "delete", "merge", "with"];
     const NEVER_LAST: [&str; 8] = [",", "(", "as", "on", "with", "grant", "revoke", "comment"];
-    let mut has_query = false;
+    let (mut has_query, mut depth) = (false, 0);
+    let alters = tokens[0].key == "alter";
     while let Some(last) = tokens.last().filter(|last| last.key != ";") {
         has_query |= QUERIES.contains(&&*last.key);
+        depth += i32::from(last.key == "(") - i32::from(last.key == ")");
         let begins_another = |next: Token| {
-            let goes_on = has_query && QUERIES.contains(&&*next.key) || next.key == "set";
+            let goes_on = has_query && QUERIES.contains(&&*next.key)
+                || next.key == "set"
+                || alters && next.key == "drop";
             next.gap.contains('\n') && STARTS.contains(&&*next.key) && !goes_on
         };
-        let may_end = !NEVER_LAST.contains(&&*last.key);
+        let may_end = depth <= 0 && !NEVER_LAST.contains(&&*last.key);
         if may_end && lexer.peek().is_some_and(begins_another) || advance(lexer, tokens).is_none() {
             return;
         }
@@ -181,20 +193,32 @@ fn program(lexer: &mut Lexer, tokens: &mut Vec<Token>) {
 
 /// Counts what waits for an `END`.
 #[derive(Default)]
-struct Nesting {
+pub(crate) struct Nesting {
     /// For each, whether it still waits for its `BEGIN`.
     open: Vec<bool>,
     dollar: Option<String>,
     begun: bool,
     in_heading: bool,
     after_end: bool,
+    after_heading: bool,
     parentheses: usize,
+    /// For each open `$if`, whether its first branch is over. Only that one is counted.
+    branches: Vec<bool>,
 }
 
 impl Nesting {
     /// Whether `token` ends the unit.
-    fn feed(&mut self, token: &Token) -> bool {
+    pub fn feed(&mut self, token: &Token) -> bool {
         let key = &*token.key;
+        match key {
+            "$if" | "$error" if self.branches.len() < MAX_DEPTH => self.branches.push(false),
+            "$else" | "$elsif" => _ = self.branches.last_mut().map(|over| *over = true),
+            "$end" => _ = self.branches.pop(),
+            _ => {}
+        }
+        if token.kind == Kind::Directive || self.branches.contains(&true) {
+            return false;
+        }
         if token.kind == Kind::Dollar && self.dollar.take_if(|tag| tag == key).is_some() {
             self.open.clear();
         } else if token.kind == Kind::Dollar && self.dollar.is_none() && self.open.len() <= 1 {
@@ -207,17 +231,22 @@ impl Nesting {
             if !matches!(key, "if" | "loop") {
                 self.open.pop();
             }
-            if key != ";" {
+            if matches!(key, "if" | "loop" | "case") {
                 return false;
             }
         }
+        let after_heading = std::mem::take(&mut self.after_heading);
         match key {
+            // A routine in Java or C has no END, and nor has one of the library.
+            "language" | "external" if after_heading => _ = self.open.pop(),
+            _ if after_heading && token.kind == Kind::Text => _ = self.open.pop(),
+            "compound" if !self.begun => self.push(false),
             "(" => self.parentheses += 1,
             ")" => self.parentheses = self.parentheses.saturating_sub(1),
             "procedure" | "function" | "package" => self.in_heading = true,
             "body" if !self.begun => self.in_heading = true,
             "is" | "as" if self.in_heading && self.parentheses == 0 => {
-                self.in_heading = false;
+                (self.in_heading, self.after_heading) = (false, true);
                 self.push(true);
             }
             "declare" if self.open.last() != Some(&true) => self.push(true),

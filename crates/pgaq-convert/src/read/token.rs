@@ -14,7 +14,11 @@ pub(crate) enum Kind {
     Symbol,
     /// The `$body$` around a routine that is in PostgreSQL's form already.
     Dollar,
-    /// A `/` alone on its line.
+    /// `$if` and the other words of conditional compilation.
+    Directive,
+    /// `$$name`
+    Inquiry,
+    /// A `/` that runs the statement before it.
     Slash,
     /// A string, name or comment that runs to the end of the script.
     Unclosed,
@@ -61,12 +65,19 @@ const PAIRS: [&str; 14] = [
     ":=", "=>", "||", "..", "<<", ">>", "<=", ">=", "<>", "!=", "^=", "~=", "::", "**",
 ];
 
+const DIRECTIVES: [&str; 6] = ["$if", "$then", "$elsif", "$else", "$end", "$error"];
+
+/// A `/` in front of one of these is no division.
+const NEVER_OPERANDS: [&str; 9] = [
+    "create", "declare", "begin", "drop", "alter", "grant", "insert", "select", "commit",
+];
+
 impl<'a> Lexer<'a> {
-    pub fn new(source: &'a str) -> Self {
+    pub fn new(source: &'a str, line: usize) -> Self {
         Self {
             source,
             at: 0,
-            line: 1,
+            line,
         }
     }
 
@@ -105,14 +116,15 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn is_alone_on_line(&self) -> bool {
+    fn slash_ends_statement(&self) -> bool {
         let blank = |c: char| c.is_whitespace() && c != '\n';
         let before = self.source[..self.at].trim_end_matches(blank);
         let after = self.rest()[1..].trim_start_matches(blank);
-        // No operand follows a semicolon, so `END; /` is no division either.
-        before.ends_with(';')
-            || (before.is_empty() || before.ends_with('\n'))
-                && (after.is_empty() || after.starts_with(['\n', ';']) || after.starts_with("--"))
+        let is_alone = (before.is_empty() || before.ends_with('\n'))
+            && (after.starts_with(['\n', ';']) || after.starts_with("--"));
+        let next = after.trim_start();
+        let word = next[..span(next, is_in_word)].to_lowercase();
+        is_alone || before.ends_with(';') || next.is_empty() || NEVER_OPERANDS.contains(&&*word)
     }
 
     fn measure(&self, first: char) -> Option<(Kind, usize)> {
@@ -122,14 +134,11 @@ impl<'a> Lexer<'a> {
             '\'' => (Kind::Text, string(rest)?),
             '"' => (Kind::Quoted, rest[1..].find('"')? + 2),
             '/' if rest.starts_with("/*") => return None,
-            '/' if self.is_alone_on_line() => (Kind::Slash, 1),
-            '$' => match 1 + span(&rest[1..], |c| c.is_alphanumeric() || c == '_') {
-                tag if rest[tag..].starts_with('$') => (Kind::Dollar, tag + 1),
-                _ => (Kind::Symbol, 1),
-            },
+            '/' if self.slash_ends_statement() => (Kind::Slash, 1),
+            '$' => dollar(rest),
             _ if digit_at(0) || first == '.' && digit_at(1) => (Kind::Number, number(rest)),
             _ if first.is_alphabetic() || first == '_' => {
-                let word = span(rest, |c| c.is_alphanumeric() || "_$#".contains(c));
+                let word = span(rest, is_in_word);
                 let (prefix, after) = rest.split_at(word);
                 match (&*prefix.to_lowercase(), after.starts_with('\'')) {
                     ("n", true) => (Kind::Text, word + string(after)?),
@@ -167,6 +176,28 @@ impl Iterator for Lexer<'_> {
 
 fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || "_$#".contains(c)
+}
+
+/// What a `$` begins.
+fn dollar(text: &str) -> (Kind, usize) {
+    let word_end = |from: usize| from + span(&text[from..], |c| c.is_alphanumeric() || c == '_');
+    let end = word_end(1);
+    if DIRECTIVES.contains(&&*text[..end].to_lowercase()) && !text[end..].starts_with('$') {
+        return (Kind::Directive, end);
+    } else if !text[end..].starts_with('$') {
+        return (Kind::Symbol, 1);
+    }
+    // `$$begin` is PostgreSQL's quote with a block close behind it.
+    match &*text[end + 1..word_end(end + 1)].to_lowercase() {
+        name if end > 1 || matches!(name, "" | "begin" | "declare" | "select" | "language") => {
+            (Kind::Dollar, end + 1)
+        }
+        _ => (Kind::Inquiry, word_end(2)),
+    }
 }
 
 fn string(text: &str) -> Option<usize> {

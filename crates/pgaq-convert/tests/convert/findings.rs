@@ -1,8 +1,9 @@
 //! What is kept, left out and refused.
 
 use pgaq_convert::{InvalidLink, Link, Options, Severity};
+use pgaq_testkit::Db;
 
-use crate::kit::{convert, converted, refused};
+use crate::kit::{convert, converted, psql, refused};
 
 #[test]
 fn comments_and_layout_stay() {
@@ -33,75 +34,59 @@ $$;
 }
 
 #[test]
-fn a_package_becomes_a_comment_and_the_rest_is_converted() {
-    let source = "create package body p is\n procedure a is begin null; end a;\n\
-                  begin null; end p;\nexec dbms_aqadm.start_queue('q')";
-    refused(source, 1, "ora2pg");
-    let script = convert(source).script;
-    let live: Vec<&str> = script.lines().filter(|l| !l.starts_with("--")).collect();
-    assert_eq!(live, ["CALL dbms_aqadm.start_queue('q');"]);
-}
-
-#[test]
 fn what_is_not_converted_is_named_with_its_line() {
     for (source, words) in [
         (
-            "create trigger t after insert on a begin null; end;",
-            "a trigger",
+            "create trigger t after logon on database begin null; end;",
+            "this event",
         ),
         (
-            "create type body t as member procedure a is begin null; end; end;",
-            "a type body",
+            "create trigger t for insert on a compound trigger end;",
+            "compound",
         ),
         (
-            "create type t as object (a number, member function f return number);",
-            "method",
+            "create trigger t after update on a begin if updating('b') then null; end if; end;",
+            "which columns",
         ),
-        (
-            "declare pragma autonomous_transaction; begin null; end;",
-            "autonomous",
-        ),
-        (
-            "declare procedure a is begin null; end; begin a; end;",
-            "inside a block",
-        ),
-        ("declare x sys.anydata; begin null; end;", "anydata"),
+        ("create type t under s (a number);", "UNDER"),
         ("begin savepoint a; rollback to a; end;", "savepoints"),
+        ("begin goto a; <<a>> null; end;", "GOTO"),
         (
-            "begin execute immediate 'drop ' || 'table t'; end;",
-            "dynamic SQL",
+            "declare n number; begin execute immediate 'begin :1 := 1; end;' using out n; end;",
+            "OUT parameter",
+        ),
+        (
+            "declare type t is table of number; l t; begin l.delete(2); end;",
+            "DELETE",
         ),
         (
             "begin null; exception when pkg.empty then null; end;",
             "not declared",
         ),
-        (
-            "function f return number is begin commit; return 1; end;",
-            "commits",
-        ),
-        (
-            "procedure a(x number) is begin null; end; procedure a(x date) is begin null; end;",
-            "overloaded",
-        ),
         ("exec dbms_aqadm.create_aq_agent('a')", "has no"),
-        ("exec dbms_scheduler.run_job('a')", "dbms_scheduler"),
+        (
+            "exec dbms_scheduler.set_attribute('a', 'end_date', sysdate)",
+            "attribute",
+        ),
         ("exec dbms_aqadm.start_queue(‘q’)", "U+2018"),
         ("exec dbms_aqadm.start_queue('&1')", "substitution"),
-        (
-            "define q = a; exec dbms_aqadm.start_queue('&Q._q')",
-            "substitution",
-        ),
-        ("select * from t where rownum = 1;", "ROWNUM"),
+        ("create user &who identified by x;", "substitution"),
+        ("select * from t where rownum = 2 or a = 1;", "ROWNUM"),
         ("select * from a, b where a.x = b.x(+);", "outer join"),
         ("select * from t@far;", "behind a link"),
-        ("select * from user_objects;", "user_objects"),
+        ("select * from user_source;", "user_source"),
+        ("select count(*) from aq$_jobs_t_h;", "aq$_jobs_t_h"),
+        (
+            "exec dbms_aqadm.create_queue_table('t', 'raw'); delete from t;",
+            "is a view",
+        ),
         (
             "select regexp_replace(a, 'b', 'c', 1, 2) from t;",
             "regexp_replace",
         ),
-        ("select greatest(take(), 1) from dual;", "more than once"),
-        ("SQL> exec dbms_aqadm.start_queue('q')", "SQL*Plus session"),
-        ("@other.sql", "\\ir"),
+        ("select months_between(a, b) from t;", "months_between"),
+        ("select to_char(sysdate, 'DS') from dual;", "format"),
+        ("@other.sql", "cannot run other.sql"),
         ("begin if a then null; end;", "expected"),
         ("select 'a from dual;", "never ends"),
         (
@@ -111,6 +96,13 @@ fn what_is_not_converted_is_named_with_its_line() {
     ] {
         refused(&format!("-- one\n\n{source}"), 3, words);
     }
+}
+
+#[test]
+fn a_copy_of_a_session_is_converted_without_its_prompts_and_answers() {
+    let session = "SQL> begin\n  2  dbms_output.put_line('a');\n  3  end;\n  4  /\na\n\n\
+                   PL/SQL procedure successfully completed.\n\nSQL> select 1 from dual;\n";
+    assert_eq!(psql(&Db::with_oracle(), &converted(session)), ["a", "1"]);
 }
 
 #[test]
@@ -140,6 +132,10 @@ fn a_link_takes_its_url_from_the_options() {
             .contains("password is dropped")
     );
     refused(source, 1, "--link HQ=");
+
+    let on_one_line = "create database link a using 'hq' / create database link b using 'hq' /";
+    let script = pgaq_convert::convert(on_one_line, &options).script;
+    assert_eq!(script.matches("pgaq.create_link").count(), 2, "{script}");
 }
 
 #[test]

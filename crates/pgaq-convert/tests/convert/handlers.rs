@@ -106,42 +106,35 @@ fn a_handler_that_rolls_back_still_does() {
 }
 
 #[test]
-fn a_drain_loop_behind_a_call_is_refused() {
+fn work_behind_a_call_is_kept_too() {
     let drain = "procedure drain is begin loop note; end loop; end;";
+    let one = "procedure one is begin note; commit; end;";
+    for block in [
+        "begin drain; exception when empty then null; end;",
+        "begin loop one; end loop; exception when empty then null; end;",
+        "begin drain; exception when others then if sqlcode <> -25228 then raise; end if; end;",
+    ] {
+        check(&format!(
+            "{SETUP}\n{drain}\n{one}\n{DECLARE} {block}\n/\n\
+             select (select count(*) from seen), (select count(*) from aq$t) from dual;\n--> 3|0"
+        ));
+    }
+}
+
+#[test]
+fn a_drain_loop_that_is_converted_elsewhere_is_refused() {
     let caller = format!("{DECLARE} begin drain; exception when empty then null; end;");
-    refused(&format!("{SETUP}\n{drain}\n{caller}"), 3, "would undo");
-    refused(&format!("{SETUP}\n{caller}\n{drain}"), 2, "would undo");
     refused(&caller, 1, "--with");
 
-    let with = |context: String| {
+    let with = |drain: &str| {
         let options = Options {
-            context: vec![context],
+            context: vec![format!("{SETUP} procedure drain is begin {drain} end;")],
             ..Options::default()
         };
         pgaq_convert::convert(&caller, &options).is_complete()
     };
-    assert!(!with(format!("{SETUP} {drain}")));
-    assert!(with(format!("{SETUP} procedure drain is begin note; end;")));
-}
-
-#[test]
-fn an_undone_call_is_refused_for_a_named_error_and_a_warning_for_a_fault() {
-    let block = |handler| format!("{SETUP}\nbegin note; exception when {handler} then null; end;");
-    refused(&block("dup_val_on_index"), 2, "would undo");
-    let found = convert(&block("others")).diagnostics;
-    let worst = found.iter().max_by_key(|found| found.severity).unwrap();
-    assert_eq!((worst.severity, worst.line), (Severity::Warning, 2));
-}
-
-#[test]
-fn a_handler_that_gives_up_needs_no_warning_unless_it_has_a_way_out() {
-    let warns = |handler: &str| {
-        let block = format!("{SETUP} begin note; exception when others then {handler} raise; end;");
-        (convert(&block).diagnostics.iter()).any(|found| found.severity > Severity::Note)
-    };
-    assert!(!warns("dbms_output.put_line(sqlerrm);"));
-    assert!(warns("if sqlcode = -1 then return; end if;"));
-    assert!(warns("commit;"));
+    assert!(!with("loop note; end loop;"));
+    assert!(with("note;"));
 }
 
 #[test]
@@ -155,15 +148,6 @@ fn an_exception_whose_pragma_ora2pg_dropped_is_taken_for_the_empty_queue() {
     };
     check(&script("e"));
     refused(&script("e or f"), 2, "ora2pg dropped");
-}
-
-#[test]
-fn a_commit_behind_a_guarded_call_is_refused() {
-    let script = format!(
-        "{SETUP} procedure one is begin note; commit; end;\n\
-         {DECLARE} begin one; exception when empty then null; end;"
-    );
-    refused(&script, 2, "commits or rolls back");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn the_deepest_nesting_that_is_allowed_converts() {
-    let value = format!("{}1{}", "nvl((select ".repeat(31), "), 1)".repeat(31));
+    let value = format!("{}1{}", "nvl(".repeat(62), ", 1)".repeat(62));
     let open = "begin insert into t values (1); ".repeat(63);
     let close = "exception when others then commit; end; ".repeat(63);
     let conversion = convert(&format!("declare n number; {open} n := {value}; {close}"));
@@ -87,20 +87,13 @@ fn the_deepest_nesting_that_is_allowed_converts() {
 }
 
 #[test]
-fn rewrites_that_repeat_their_arguments_do_not_grow_without_end() {
-    for (open, close) in [
-        ("l.next(", ")"),
-        ("greatest(", ", n)"),
-        ("substr('a', ", ")"),
-    ] {
-        let value = format!("{}n{}", open.repeat(60), close.repeat(60));
-        let declare = "declare type t is table of number; l t; n number;";
-        refused(
-            &format!("{declare} begin n := {value}; end;"),
-            1,
-            "too large",
-        );
-    }
+fn a_rewrite_that_repeats_its_argument_does_not_grow_without_end() {
+    let value = format!("{}n{}", "decode(".repeat(60), ", n, 1, n, 2)".repeat(60));
+    refused(
+        &format!("declare n number; begin n := {value}; end;"),
+        1,
+        "too large",
+    );
 }
 
 #[test]

@@ -4,4 +4,5 @@ mod findings;
 mod handlers;
 mod input;
 mod kit;
+mod packages;
 mod scripts;

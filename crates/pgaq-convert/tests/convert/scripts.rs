@@ -10,7 +10,12 @@ macro_rules! scripts {
 }
 
 scripts!(
+    application,
     blog,
+    bulk,
+    objects,
+    queueing,
+    routines,
     expressions,
     functions,
     jms,

@@ -61,5 +61,5 @@ end outer;
 --> an object with a null in it
 --> not cut off
 --> no row: 100
---> 0.25
+--> .25
 --> from 2

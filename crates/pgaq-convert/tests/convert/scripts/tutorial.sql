@@ -133,4 +133,4 @@ BEGIN
   dbms_output.put_line(JSON_SERIALIZE(message));
 END;
 /
---> {"orderid": 12}
+--> {"orderid":12}
