@@ -12,7 +12,7 @@ pub struct Daemon(Child);
 impl Daemon {
     /// A daemon for `source`, whose routes may lead to the server `far`.
     pub fn start(source: &Database, far: &Server) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?.with_file_name("pgaq"));
+        let mut command = pgaq_command()?;
         command.args(["--tethered", "run"]).stdin(Stdio::piped());
         command.env_clear().env("DATABASE_URL", source.url());
         command.env("PGAQ_LOG", "error");
@@ -23,10 +23,7 @@ impl Daemon {
     }
 
     pub fn peak_megabytes(&self) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kilobytes = line.and_then(|line| line.split_whitespace().next());
-        Ok(kilobytes.context("no peak in /proc")?.parse::<f64>()? * 1024.0 / 1e6)
+        peak_megabytes(self.0.id())
     }
 }
 
@@ -35,4 +32,17 @@ impl Drop for Daemon {
         _ = self.0.kill();
         _ = self.0.wait();
     }
+}
+
+pub fn pgaq_command() -> Result<Command> {
+    Ok(Command::new(
+        std::env::current_exe()?.with_file_name("pgaq"),
+    ))
+}
+
+pub fn peak_megabytes(pid: u32) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    let kilobytes = line.and_then(|line| line.split_whitespace().next());
+    Ok(kilobytes.context("no peak in /proc")?.parse::<f64>()? * 1024.0 / 1e6)
 }

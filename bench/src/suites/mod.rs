@@ -5,6 +5,7 @@ mod capture;
 mod console;
 mod contender;
 mod core;
+mod cutover;
 mod fan_out;
 mod history;
 mod jms;
@@ -39,6 +40,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("rings", rings::run),
     ("history", history::run),
     ("oracle", oracle::run),
+    ("convert", cutover::convert),
+    ("import", cutover::import),
     ("scale", scale::run),
     ("fair", tenants::fair),
     ("tenant-limit", tenants::at_limit),

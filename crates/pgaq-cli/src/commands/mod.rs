@@ -6,6 +6,7 @@ mod confirm;
 mod convert;
 mod dead;
 mod declare;
+mod import;
 mod install;
 mod job;
 mod link;
@@ -84,8 +85,10 @@ pub enum Command {
     Run(run::Args),
     /// Say what is unhealthy and how to mend it; fail if anything is
     Doctor(crate::doctor::Args),
-    /// Print an Oracle AQ script as one that psql runs
+    /// Print an Oracle AQ script or application as one script that psql runs
     Convert(convert::Args),
+    /// Load the messages that were exported from Oracle AQ: all of them, or none
+    Import(import::Args),
     /// Print a script that completes pgaq's commands in a shell
     Completions {
         /// The shell
@@ -119,6 +122,7 @@ impl Command {
             Self::Run(args) => args.run(cx).await,
             Self::Doctor(args) => args.run(cx).await,
             Self::Convert(args) => args.run(),
+            Self::Import(args) => args.run(cx).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "pgaq", &mut script);

@@ -116,51 +116,64 @@ impl Rows {
         Ok(())
     }
 
-    fn payload(&mut self) -> Result<Option<Payload>> {
-        let Some((line, cells)) = self.record()? else {
+    /// Each column's key. There are none if the input is empty.
+    pub fn keys(&self) -> &[String] {
+        &self.keys
+    }
+
+    /// The next row's line, and its cells, of which there is one for each column that has a name.
+    pub fn row(&mut self) -> Result<Option<(u64, StringRecord)>> {
+        let Some((line, mut cells)) = self.record()? else {
             return Ok(None);
         };
         self.refuse_padded_quotes(line, &cells)?;
-        let mut object = Map::new();
+        if self.padded {
+            cells.trim();
+        }
         for column in 0..cells.len().max(self.header.len()) {
             let name = self.keys.get(column).filter(|name| !name.is_empty());
-            let cell = cells
-                .get(column)
-                .map(|cell| if self.padded { cell.trim() } else { cell });
-            match (name, cell) {
-                (Some(name), Some(cell)) => {
-                    object.insert(
-                        name.clone(),
-                        if cell.is_empty() {
-                            Value::Null
-                        } else {
-                            cell.into()
-                        },
-                    );
-                }
-                (Some(name), None) => {
-                    bail!(
-                        "line {line} has no cell for column \"{name}\" of the header on line {}",
-                        self.header_line
-                    )
-                }
+            match (name, cells.get(column)) {
+                (Some(name), None) => bail!(
+                    "line {line} has no cell for column \"{name}\" of the header on line {}",
+                    self.header_line
+                ),
                 (None, Some(cell)) if !cell.trim().is_empty() => bail!(
                     "line {line} has a value in column {}, which the header on line {} does not name. {TITLE_REMEDY}; \
                      a cell that holds the delimiter needs quotes",
                     column + 1,
                     self.header_line
                 ),
-                (None, _) => {}
+                _ => {}
             }
         }
         ensure!(
             !cells.iter().map(str::trim).eq(&self.header) || self.header.len() == 1,
             "line {line} repeats the header. Remove it"
         );
-        Ok(Some(Payload {
-            line,
-            json: Value::Object(object).to_string(),
-        }))
+        Ok(Some((line, cells)))
+    }
+
+    fn payload(&mut self) -> Result<Option<Payload>> {
+        let Some((line, cells)) = self.row()? else {
+            return Ok(None);
+        };
+        let named = self
+            .keys
+            .iter()
+            .zip(&cells)
+            .filter(|(key, _)| !key.is_empty());
+        let value = |cell: &str| {
+            if cell.is_empty() {
+                Value::Null
+            } else {
+                cell.into()
+            }
+        };
+        let object: Map<String, Value> = named
+            .map(|(key, cell)| (key.clone(), value(cell)))
+            .collect();
+        let json = Value::Object(object).to_string();
+        Ok(Some(Payload { line, json }))
     }
 }
 

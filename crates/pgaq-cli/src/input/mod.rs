@@ -10,7 +10,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use serde::de::IgnoredAny;
 
-pub use self::lines::Lines;
+pub use self::csv::Rows as CsvRows;
+pub use self::lines::{Line, Lines};
 pub use self::typed::{FIELDS, Field};
 
 /// A payload as JSON text. It is never decoded here, so its numbers keep every digit.

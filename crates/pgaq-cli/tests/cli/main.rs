@@ -6,6 +6,7 @@ mod convert;
 mod demo;
 mod events;
 mod files;
+mod import;
 mod job;
 mod kit;
 mod local;
