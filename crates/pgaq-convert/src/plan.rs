@@ -74,7 +74,7 @@ pub(crate) enum Manner {
     Keeps,
     /// It begins with `ROLLBACK`.
     RollsBack,
-    /// It begins by rolling back to a savepoint at the start of its block.
+    /// It is there to have its block undone.
     Undoes,
     /// It has no way out but an error.
     GivesUp,

@@ -74,7 +74,9 @@ pub(crate) fn literal(text: &str) -> String {
 /// `text` between dollar quotes that it does not hold.
 pub(crate) fn dollar_quoted(text: &str) -> String {
     let mut tags = (0..).map(|n| format!("${}$", "_".repeat(n)));
-    let tag = tags.find(|tag| !text.contains(tag)).unwrap_or_default();
+    let tag = tags
+        .find(|tag| !format!("{text}$").contains(tag))
+        .unwrap_or_default();
     format!("{tag}{text}{tag}")
 }
 

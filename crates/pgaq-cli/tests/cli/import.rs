@@ -187,7 +187,7 @@ fn a_consumer_whose_rows_come_later_gets_them_behind_its_cursor() {
 fn each_tools_way_to_save_gives_the_same() {
     let export = export();
     let sqlplus = format!(
-        "SQL> select queue, msg_id\n  2  from aq$orders_t;\n\nSession altered.\n\n{}\n\n5 rows selected.\n\nSQL> spool off\n",
+        "SQL> select queue, msg_id\n  2  from aq$orders_t;\nold   1: select queue, msg_id, &1\n\nSession altered.\n\n{}\n\n5 rows selected.\n\nSQL> exit\nDisconnected from Oracle\n",
         export.replace('\n', "   \n")
     );
     let developer = (export.replace(
@@ -297,6 +297,11 @@ fn a_bad_row_is_named_and_nothing_is_imported() {
         ),
         ("\"\":3}", "\"\":3", ["line 4", "SET LONG"]),
         ("ID\"\":3", "IDS\"\":3", ["line 4", "no attribute IDS"]),
+        (
+            "{\"\"ID\"\":3}",
+            "ORDER_T((CLOB),NULL,NULL)",
+            ["line 4", "one value"],
+        ),
         ("thé", "too long", ["line 3", "too long"]),
         (
             "\"ORDERS_Q\",\"MAX",
@@ -306,7 +311,7 @@ fn a_bad_row_is_named_and_nothing_is_imported() {
         (
             "\"AUDIT\",\"WAIT\"",
             ",\"WAIT\"",
-            ["line 4", "none was named"],
+            ["line 4", "no CONSUMER_NAME"],
         ),
         ("\"USER_DATA\"", "\"DATA\"", ["header", "USER_DATA"]),
     ] {
@@ -388,4 +393,36 @@ fn the_bridge_doubles_nothing_when_it_dies_between_two_commits() {
         "[({'n': 1}, 1, 'c', -1), ({'n': 2}, 2, 'c', -1)]\n"
     );
     assert_eq!(crate::kit::depth(&db), 0);
+}
+
+#[test]
+fn purged_rows_come_back_only_when_asked_for_and_never_twice() {
+    let db = start();
+    import(&db, &export()).ok();
+    db.execute("select pgaq.purge_queue('orders_q')");
+    assert!(import(&db, &export()).ok().err.contains("--again"));
+    assert_eq!(contents(&db), IMPORTED[4..]);
+    import(&db, &export())
+        .arg("--again")
+        .fails(&["dead letters"]);
+    db.execute("select pgaq.purge_queue('orders_t_exceptions')");
+    import(&db, &export()).arg("--again").ok();
+    assert_eq!(contents(&db), IMPORTED);
+}
+
+#[test]
+fn times_are_read_in_the_format_and_zone_that_are_given() {
+    let db = start();
+    let text = |time: &str| raw_rows(1).replace("2020-01-02 10:00:00", time);
+    let format = "--time-format=%d/%m/%Y %H:%M:%S %z";
+    import(&db, &text("02/01/20 10:00:00"))
+        .arg(format.trim_end_matches(" %z"))
+        .fails(&["ENQ_TIME"]);
+    import(&db, &text("02/01/2020 10:00:00 +0500"))
+        .arg(format)
+        .ok();
+    assert_eq!(
+        rows(&db, "select enq_time from aq$raw_t"),
+        [r#"("2020-01-02 05:00:00")"#]
+    );
 }

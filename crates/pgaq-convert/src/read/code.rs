@@ -97,6 +97,15 @@ impl Code {
         span.map(|at| self.name(at)).collect()
     }
 
+    /// What stays of the unit without its layout, and without the case of its words.
+    pub fn essence(&self) -> String {
+        let each = self.tokens.iter().map(|token| match token.kind {
+            Kind::Text | Kind::Quoted => &*token.text,
+            _ => &token.key,
+        });
+        each.collect::<Vec<_>>().join(" ")
+    }
+
     /// The white space and comments in front of a token.
     pub fn gap(&self, at: usize) -> String {
         (self.tokens.get(at)).map_or(String::new(), |token| portable_gap(&token.gap))

@@ -342,5 +342,6 @@ pub(crate) fn bind_variable(form: &Form) -> Option<(String, Type)> {
         .first()
         .filter(is_plain)
         .filter(|_| !words.iter().any(|word| word == "="))?;
-    Some((name.clone(), scalar(words.get(1)?)?.0))
+    let (ty, _) = scalar(words.get(1)?)?;
+    (ty != Type::Cursor).then(|| (name.clone(), ty))
 }

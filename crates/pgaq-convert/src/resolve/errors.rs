@@ -93,6 +93,9 @@ pub(crate) fn raised_as(state: &str, site: Site) -> Vec<&str> {
     match (state, site) {
         (VALUE_ERROR, Site::Plsql) => vec![state, "22001", "22003", "22004", "22P02"],
         (VALUE_ERROR, Site::Query) => vec![state, "22001", "22003", "22004"],
+        // A type that is missing, or there already.
+        ("42883", _) => vec![state, "42704"],
+        ("42P07", _) => vec![state, "42710"],
         _ => vec![state],
     }
 }

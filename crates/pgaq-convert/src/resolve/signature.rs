@@ -207,9 +207,14 @@ impl<'a> Catalog<'a> {
                 },
             );
         }
-        let each = parameters
+        // A declaration and its body spell their types alike, and overloads such as those for DATE
+        // and TIMESTAMP differ in nothing else.
+        let each = (routine
+            .parameters
             .iter()
-            .map(|it| format!("{} {}", it.name, it.declared.text));
+            .filter(|it| it.name.text != "self"))
+        .map(|it| format!("{} {}", it.name.text, it.ty.path.last()))
+        .chain(parameters.iter().map(|it| it.declared.text.clone()));
         let kind = if returns.is_some() {
             "function"
         } else {

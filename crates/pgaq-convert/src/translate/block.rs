@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::savepoint::{Savepoint, undone_together};
 use super::{Translated, Translator};
 use crate::plan::{self, Item, Manner, Step, StepKind, in_sequence};
 use crate::resolve::effect::{Catch, Effect};
@@ -63,22 +64,65 @@ impl<'a> Translator<'a, '_> {
             ..plan::Block::default()
         };
         self.declarations(block, &mut planned);
-        let is_guarded = usize::from(!block.handlers.is_empty());
-        self.frame.guarded_blocks += is_guarded;
-        planned.body = self.steps(&block.body);
-        self.frame.guarded_blocks -= is_guarded;
-        planned.body_effect = in_sequence(&planned.body);
-        let is_undone =
-            is_undone_by_handlers(block, previous) && !planned.body_effect.ends_transaction;
-        let outcome = self.handlers(block, is_undone, &mut planned);
+        let savepoint = self.savepoint(block, previous);
+        let undone = self.block_body(block, savepoint.as_ref(), &mut planned);
+        let outcome = self.handlers(
+            block,
+            savepoint.as_ref().map(|it| (it, &undone)),
+            &mut planned,
+        );
         planned.reads_error = self.frame.errors_read.contains(&planned.number);
         let mut effect = in_sequence(&planned.setup);
         effect.then(&outcome);
         Step::new(StepKind::Block(Box::new(planned)), effect)
     }
 
+    /// Translates the statements, and gives what those do that a rollback to `savepoint` undoes.
+    fn block_body(
+        &mut self,
+        block: &'a Block,
+        savepoint: Option<&Savepoint>,
+        planned: &mut plan::Block,
+    ) -> Effect {
+        let (before, covered) = block
+            .body
+            .split_at(savepoint.map_or(block.body.len(), |it| it.first));
+        let is_guarded = usize::from(!block.handlers.is_empty());
+        self.frame.guarded_blocks += is_guarded;
+        planned.body = self.steps(before);
+        let covered = self.steps(covered);
+        self.frame.guarded_blocks -= is_guarded;
+
+        let mut undone = Effect::default();
+        if savepoint.is_some() {
+            let steps;
+            (steps, undone) = undone_together(covered);
+            // A commit that not every path reaches would leave the savepoint in force behind it.
+            if steps
+                .get(1)
+                .is_some_and(|next| !next.effect.settles || !next.effect.raises.is_empty())
+            {
+                let message =
+                    "a rollback to this block's savepoint cannot undo a statement that may commit";
+                self.report(self.scope.error(
+                    block.begin,
+                    message,
+                    "commit in a statement of its own, behind the work",
+                ));
+            }
+            planned.body.extend(steps);
+        }
+        planned.body_effect = in_sequence(&planned.body);
+        undone
+    }
+
     /// Translates the handlers, and gives what the body does with them around it.
-    fn handlers(&mut self, block: &'a Block, is_undone: bool, planned: &mut plan::Block) -> Effect {
+    fn handlers(
+        &mut self,
+        block: &'a Block,
+        savepoint: Option<(&Savepoint, &Effect)>,
+        planned: &mut plan::Block,
+    ) -> Effect {
         let body = &planned.body_effect;
         let (mut all, mut paths) = (Catch::default(), Vec::new());
         for handler in &block.handlers {
@@ -86,6 +130,18 @@ impl<'a> Translator<'a, '_> {
                 self.report(failure);
                 Catch::default()
             });
+            let is_undone = savepoint.is_some_and(|(it, _)| it.is_used_by(handler));
+            if !is_undone
+                && savepoint.is_some_and(|(_, undone)| catch.catches_any(&all.missed(&undone.late)))
+            {
+                let message =
+                    "this handler keeps work that another undoes by a rollback to a savepoint";
+                self.report(self.scope.error(
+                    handler.span.start,
+                    message,
+                    "begin it with that rollback too",
+                ));
+            }
             self.frame
                 .handlers
                 .push((planned.number, catch.caught(&all.missed(&body.raises))));
@@ -93,7 +149,7 @@ impl<'a> Translator<'a, '_> {
             self.frame.handlers.pop();
             // The handler follows work only if what it catches may.
             let mut path = Effect {
-                works: catch.catches_any(&body.late) && !is_undone,
+                works: catch.catches_any(&body.late),
                 ..Effect::default()
             };
             path.then(&in_sequence(&steps));
@@ -112,11 +168,7 @@ impl<'a> Translator<'a, '_> {
                 } else {
                     format!(" /* {names} */")
                 },
-                manner: if is_undone {
-                    Manner::Undoes
-                } else {
-                    self.manner(handler)
-                },
+                manner: self.manner(handler),
                 catch,
                 body: steps,
             });
@@ -262,24 +314,4 @@ impl<'a> Translator<'a, '_> {
         )));
         Ok(())
     }
-}
-
-/// Whether a savepoint begins the block and each handler first rolls back to it. That is just what
-/// a PL/pgSQL handler does.
-fn is_undone_by_handlers(block: &Block, previous: Option<&Statement>) -> bool {
-    let mut savepoints = [block.body.first(), previous]
-        .into_iter()
-        .flatten()
-        .filter_map(|statement| match &statement.kind {
-            StatementKind::Savepoint(name) => Some(&name.text),
-            _ => None,
-        });
-    let rolls_back_to =
-        |handler: &Handler, savepoint: &String| match handler.body.first().map(|first| &first.kind)
-        {
-            Some(StatementKind::Rollback { to: Some(name) }) => name.text == *savepoint,
-            _ => false,
-        };
-    savepoints
-        .any(|savepoint| (block.handlers.iter()).all(|handler| rolls_back_to(handler, savepoint)))
 }

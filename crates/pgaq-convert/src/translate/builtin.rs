@@ -121,9 +121,8 @@ impl<'a> Translator<'a, '_> {
                 )
             }
             ("decode", [_, _, _, ..]) => self.decode(&values, works, at)?,
-            ("to_char" | "to_clob" | "to_nchar", [value]) => {
-                Value::new(self.as_text(value, at), Type::Varchar)
-            }
+            ("to_clob", [value]) => Value::new(self.as_text(value, at), Type::Text),
+            ("to_char" | "to_nchar", [value]) => Value::new(self.as_text(value, at), Type::Varchar),
             ("to_number", [value]) => {
                 self.may_fail();
                 Value::new(value.cast("numeric"), Type::Number)

@@ -6,7 +6,8 @@ use super::reference::{Operand, Rest};
 use super::{Translated, Translator, Value};
 use crate::plan::{Call, HANDED_BACK, HANDS_BACK, RESULT, Step, StepKind};
 use crate::read::code::Span;
-use crate::resolve::effect::Effect;
+use crate::resolve::effect::{Effect, Raised, Site};
+use crate::resolve::errors::NO_DATA_FOUND;
 use crate::resolve::scope::Symbol;
 use crate::resolve::signature::{Behaviour, Signature};
 use crate::resolve::types::Type;
@@ -68,6 +69,7 @@ impl<'a> Translator<'a, '_> {
         let wants_procedure = rest.takes_procedure() && (has_procedure || !self.frame.is_native);
         let (signature, positions) = self.choose(&overloads, &given, wants_procedure, at)?;
         let behaviour = self.behaviour(&signature, at);
+        self.check_call(&signature, &behaviour.effect, &given, at);
         let is_statement = signature.is_procedure(&behaviour);
         if is_statement && !self.can_run_before() {
             let message = format!(
@@ -100,6 +102,24 @@ impl<'a> Translator<'a, '_> {
             self.store(place, &text, at)?;
         }
         Ok(value.map_or(Operand::Done, Operand::Value))
+    }
+
+    /// Warns of what is different about a call, though the routine itself is not.
+    fn check_call(&mut self, signature: &Signature, effect: &Effect, given: &[Given], at: usize) {
+        let name = signature.written_name();
+        if self.in_sql() && effect.raises.contains(&Raised::state(NO_DATA_FOUND)) {
+            let message =
+                format!("{name} may raise NO_DATA_FOUND, which in SQL Oracle turns into NULL");
+            self.warn(at, message, "if that can happen, handle it in the function");
+        } else if name == "standard.length" && given[0].1 == Type::Raw {
+            let message = "LENGTH counts bytes here, as Oracle does for a BLOB but not for a RAW";
+            self.warn(
+                at,
+                message,
+                "write DBMS_LOB.GETLENGTH, or LENGTH(RAWTOHEX(...))",
+            );
+        }
+        self.frame.has_called_sql |= effect.sites.iter().any(|&site| site != Site::Plsql);
     }
 
     fn argument(&mut self, expr: &Expr) -> Translated<Operand<'a>> {

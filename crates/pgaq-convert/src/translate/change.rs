@@ -67,11 +67,13 @@ impl Translator<'_, '_> {
         } else {
             String::new()
         };
+        self.frame.has_called_sql = false;
         let (Some(into), Some(receivers)) = (into, receivers) else {
             self.emit(format!("{text};{count}"));
             return Ok(());
         };
         if is_query {
+            self.forget_row_count();
             self.expect_one_row();
         }
         let (command, using) = text

@@ -14,7 +14,10 @@ impl Translator<'_, '_> {
             Type::Integer | Type::Bigint | Type::Boolean | Type::Xml => value.cast("text"),
             Type::Json => format!("sys.json_text({})", value.text),
             ty => {
-                if ty.is_moment() {
+                if *ty == Type::Interval {
+                    let message = "an interval becomes text as PostgreSQL writes it";
+                    self.warn(at, message, "if the form matters, build it with EXTRACT");
+                } else if ty.is_moment() {
                     self.depends_on_date_format(
                         at,
                         "a date becomes text in Oracle's default format, unless converted code \

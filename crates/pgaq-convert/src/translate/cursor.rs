@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::query::Rows;
 use super::{Translated, Translator, Value};
 use crate::diagnostic::BY_HAND;
+use crate::read::code::Span;
 use crate::resolve::catalog::Found;
 use crate::resolve::effect::Effect;
 use crate::resolve::scope::{Level, Symbol};
@@ -17,6 +18,13 @@ use crate::syntax::{Arguments, Cursor, CursorRows, Declared, Expr, ExprKind, Par
 
 /// The variable behind `SQL%ROWCOUNT`.
 pub(super) const ROW_COUNT: &str = "_sql_rows";
+
+/// What has become of a cursor that the present routine has opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Portal {
+    Open,
+    MayBeClosed,
+}
 
 /// The names of the variables that hold a cursor's state.
 struct State {
@@ -157,6 +165,7 @@ impl<'a> Translator<'a, '_> {
             Some(CursorRows::Query(query)) => self.whole_query(query, &[])?.text,
             Some(CursorRows::Dynamic(dynamic)) => self.dynamic_query(dynamic, previous)?,
         };
+        self.frame.portals.insert(portal.clone(), Portal::Open);
         // A PL/pgSQL handler would find the cursor closed.
         self.frame.effect.works |= self.frame.guarded_blocks > 0;
         self.emit(format!(
@@ -165,10 +174,33 @@ impl<'a> Translator<'a, '_> {
         Ok(())
     }
 
+    fn require_open(&mut self, portal: &str) {
+        self.may_fail();
+        self.emit(format!("PERFORM sys.require_open({portal});"));
+    }
+
+    /// The statement with which each turn of a `FOR` loop keeps its cursor's attributes, if `body`
+    /// reads them.
+    pub(super) fn counted_turn(
+        &mut self,
+        cursor: &Expr,
+        mut body: Span,
+    ) -> Translated<Option<String>> {
+        let (code, at) = (self.code(), cursor.span.start);
+        let name = code.name(code.path_end(at).saturating_sub(1));
+        if !code.is_name(at) || !body.any(|at| code.name(at) == name && code.key(at + 1) == "%") {
+            return Ok(None);
+        }
+        let State { found, rows, .. } = self.state(parts_of(cursor), at, true)?;
+        self.emit(format!("{rows} := 0;"));
+        Ok(Some(format!("{found} := true; {rows} := {rows} + 1;")))
+    }
+
     pub(super) fn close(&mut self, cursor: &Expr) -> Translated<()> {
         let portal = self
             .state(parts_of(cursor), cursor.span.start, false)?
             .portal;
+        self.require_open(&portal);
         // A commit may have closed it already.
         self.emit(format!(
             "IF sys.is_open({portal}) THEN CLOSE {portal}; END IF; {portal} := NULL;"
@@ -187,6 +219,16 @@ impl<'a> Translator<'a, '_> {
             found,
             rows,
         } = self.state(parts_of(cursor), cursor.span.start, false)?;
+        self.require_open(&portal);
+        if self.frame.portals.get(&portal) == Some(&Portal::MayBeClosed) {
+            let message =
+                "in PostgreSQL, a COMMIT or ROLLBACK since the OPEN has closed this cursor";
+            self.warn(
+                cursor.span.start,
+                message,
+                "fetch before it, or write FOR record IN cursor LOOP",
+            );
+        }
         if into.is_bulk {
             let limit = limit
                 .map(|limit| self.value_as(limit, &Type::Number))
@@ -237,6 +279,14 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
+    /// A query that finds no row, and a commit, leave `SQL%ROWCOUNT` at 0.
+    pub(super) fn forget_row_count(&mut self) {
+        if self.counts_rows() {
+            let step = crate::plan::Step::simple(format!("{ROW_COUNT} := 0;"), Effect::default());
+            self.frame.before.push(step);
+        }
+    }
+
     pub(super) fn counts_rows(&mut self) -> bool {
         let counts = self.frame.reads_row_count;
         if counts {
@@ -254,6 +304,14 @@ impl<'a> Translator<'a, '_> {
         let Some((Part::Attribute(attribute), cursor)) = parts.split_last() else {
             return Ok(None);
         };
+        if matches!(cursor, [Part::Name(name)] if name.text == "sql") && self.frame.has_called_sql {
+            let message = "in Oracle this tells of the last statement of the routine that was called, and here of this routine's";
+            self.warn(
+                at,
+                message,
+                "read it into a variable straight after its statement",
+            );
+        }
         let state = match cursor {
             [Part::Name(name)] if name.text == "sql" && self.counts_rows() => State {
                 portal: "NULL".to_owned(),

@@ -1,8 +1,11 @@
 //! Types of the schema, and statements that drop an object or grant a right on one.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::{Translated, Translator};
 use crate::resolve::catalog::Found;
-use crate::resolve::scope::Symbol;
+use crate::resolve::scope::{Scope, Symbol};
 use crate::resolve::types::Type;
 use crate::spelling::{commented, identifier, literal};
 use crate::syntax::{Declared, Path, Shape};
@@ -14,7 +17,7 @@ impl<'a> Translator<'a, '_> {
         let code = self.code();
         if let Some(earlier) = self.catalog.earlier_definition(self.scope.source) {
             let (other, place) = (&earlier.unit.code, earlier.unit.place());
-            if other.path(0..other.len()) == code.path(0..code.len()) {
+            if other.essence() == code.essence() {
                 self.out.needs += &format!(" {}", symbol.scope.stored_name(symbol.name()));
                 return Ok(self.left_out(&format!("{place} has the same definition")));
             }
@@ -174,9 +177,13 @@ impl<'a> Translator<'a, '_> {
         Ok(match found {
             Some(Found::Package(package)) => {
                 self.out.needs += &format!(" {}", super::package::package_mark(&package, true));
+                let routines = self.public_routines(&package);
+                let each = routines
+                    .iter()
+                    .map(|name| format!(";\n{}", by_procedure(name)));
                 format!(
-                    "{verb} USAGE ON SCHEMA {name}{rest}; {}",
-                    self.grant_on_package(&package, &verb, &rest)
+                    "{verb} USAGE ON SCHEMA {name}{rest}{}",
+                    each.collect::<String>()
                 )
             }
             Some(Found::Sequence(_)) => format!(
@@ -192,47 +199,20 @@ impl<'a> Translator<'a, '_> {
         })
     }
 
-    /// A right on a package covers the routines of its specification, and no private one.
-    fn grant_on_package(
-        &self,
-        package: &std::rc::Rc<crate::resolve::scope::Scope<'a>>,
-        verb: &str,
-        rest: &str,
-    ) -> String {
-        let body = self.catalog.with_body(package);
-        let routines = package
-            .declarations
-            .iter()
-            .filter(|it| matches!(it.kind, Declared::Routine(_)));
-        let mut names: Vec<String> = Vec::new();
-        for signature in routines
-            .flat_map(|it| self.catalog.overloads(&package.own(&it.name.text)))
-            .flatten()
-        {
-            let behaviour = self
-                .behaviours
-                .get(&signature.key)
-                .filter(|_| body.source.index != package.source.index);
-            let result = signature
-                .returns
-                .iter()
-                .filter(|_| behaviour.is_some_and(|it| signature.is_procedure(it)));
-            let types: Vec<String> = signature
-                .parameters
-                .iter()
-                .map(|it| &it.declared.ty)
-                .chain(result)
-                .filter_map(Type::name)
-                .collect();
-            let name = format!("{}({})", signature.stored_name(""), types.join(", "));
-            names.extend(Some(name).filter(|name| behaviour.is_some() && !names.contains(name)));
+    /// The routines of a package's specification, to which alone a right on the package extends.
+    fn public_routines(&mut self, package: &Rc<Scope<'a>>) -> BTreeSet<String> {
+        let (body, mut names) = (self.catalog.with_body(package), BTreeSet::new());
+        for declaration in package.declarations {
+            let name = &declaration.name.text;
+            let public = self.catalog.overloads(&package.own(name));
+            if self.catalog.overloads(&body.own(name)).len() > public.len()
+                && matches!(declaration.kind, Declared::Routine(_))
+            {
+                let message = format!("this grant also covers the private forms of {name}");
+                self.warn(0, message, "give those another name");
+            }
+            names.extend(public.iter().flatten().map(|it| it.stored_name("")));
         }
-        match names.is_empty() {
-            true => format!(
-                "{verb} EXECUTE ON ALL ROUTINES IN SCHEMA {}{rest}",
-                identifier(package.schema.as_deref().unwrap_or_default())
-            ),
-            false => format!("{verb} EXECUTE ON ROUTINE {}{rest}", names.join(", ")),
-        }
+        names
     }
 }

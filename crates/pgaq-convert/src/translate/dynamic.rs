@@ -9,13 +9,12 @@ use std::rc::Rc;
 use super::{Frame, FrameKind, Translated, Translator, Value};
 use crate::diagnostic::{BY_HAND, Diagnostic};
 use crate::read::script::read_text;
-use crate::read::token::{Kind, Lexer};
+use crate::read::token::{Kind, Lexer, Token};
 use crate::resolve::catalog::Found;
 use crate::resolve::effect::{Effect, Raised};
 use crate::resolve::scope::{Level, Scope};
-use crate::resolve::types::Type;
 use crate::resolve::{Origin, Source};
-use crate::spelling::literal;
+use crate::spelling::{among, literal};
 use crate::syntax::{Dynamic, Expr, ExprKind, Mode, Part, Statement, StatementKind, Tree};
 
 /// What stands for the value of this number. It is a plain name in any case.
@@ -24,6 +23,11 @@ const HOLE: &str = "pgaq_hole_";
 /// Stands between a command and its parameters, where `INTO` may have to go. No script holds it.
 pub(super) const USING: &str = "\u{0}";
 
+/// Stands in front of a block's text, which is quoted only once its values are in it.
+pub(super) const BLOCK: &str = "\u{1}";
+/// The words after which a value can only be the name of something.
+const BEFORE_NAMES: &str = "from join into update table type sequence view index trigger procedure function package synonym begin call on .";
+const REMEDY: &str = "check that what it builds means the same to PostgreSQL";
 /// Constants that are made of constants are followed this far.
 const MOST_LOOKUPS: usize = 100;
 
@@ -32,7 +36,24 @@ const MOST_LOOKUPS: usize = 100;
 struct Template {
     text: String,
     values: Vec<String>,
+    /// The holes whose values are numbers.
+    numbers: Vec<String>,
     lookups: usize,
+}
+
+impl Template {
+    /// Whether a value stands where it could be a condition or a clause, and not only a name, a
+    /// number or a part of a string.
+    fn may_hold_code(&self) -> bool {
+        let tokens: Vec<Token> = Lexer::new(&self.text, 1).collect();
+        tokens.windows(2).any(|pair| {
+            let key = &pair[1].key;
+            key.starts_with(HOLE)
+                && key.ends_with('_')
+                && !self.numbers.contains(key)
+                && !among(BEFORE_NAMES, &pair[0].key)
+        })
+    }
 }
 
 impl<'a> Translator<'a, '_> {
@@ -70,9 +91,15 @@ impl<'a> Translator<'a, '_> {
                 self.within(scope, |this| this.fill(value, template))?;
             }
             _ => {
-                template.text += &format!("{HOLE}{}_", template.values.len());
-                let value = self.value_as(expr, &Type::Text)?;
-                template.values.push(value);
+                let (hole, value) = (
+                    format!("{HOLE}{}_", template.values.len()),
+                    self.value(expr)?,
+                );
+                template.text += &hole;
+                template
+                    .numbers
+                    .extend(value.ty.is_number().then_some(hole));
+                template.values.push(self.as_text(&value, expr.span.start));
             }
         }
         Ok(())
@@ -168,7 +195,13 @@ impl<'a> Translator<'a, '_> {
         }
         let parameters = self.values(dynamic.using.iter().map(|(_, value)| value))?;
         let (command, effect) = match self.embedded(&template.text, &parameters, at) {
-            Ok((sql, effect)) => (assembled(&sql, &template.values), effect),
+            Ok((sql, effect)) => {
+                if template.may_hold_code() {
+                    let message = "a part of this dynamic SQL is not known before it runs, and is not converted";
+                    self.warn(at, message, REMEDY);
+                }
+                (runnable(&sql, &template.values), effect)
+            }
             Err(failure) if template.values.is_empty() => {
                 return self.refuse(
                     at,
@@ -177,12 +210,11 @@ impl<'a> Translator<'a, '_> {
                 );
             }
             Err(_) => {
-                let remedy = "check that what it builds means the same to PostgreSQL";
                 self.warn(
                     at,
                     "this dynamic SQL is not known before it runs, so only its \
                     parameters are converted",
-                    remedy,
+                    REMEDY,
                 );
                 (
                     format!(
@@ -342,6 +374,14 @@ fn numbered(text: &str) -> String {
     numbered
 }
 
+/// An expression that gives a translated statement.
+fn runnable(sql: &str, values: &[String]) -> String {
+    match sql.strip_prefix(BLOCK) {
+        Some(block) => format!("'DO ' || quote_literal({})", assembled(block, values)),
+        None => assembled(sql, values),
+    }
+}
+
 /// An expression that gives `text` with the values in their holes.
 fn assembled(text: &str, values: &[String]) -> String {
     let (mut parts, mut rest) = (Vec::new(), text);
@@ -352,7 +392,20 @@ fn assembled(text: &str, values: &[String]) -> String {
         else {
             break;
         };
-        parts.extend([literal(&rest[..at]), value.clone()]);
+        // A string that holds only the value is NULL to Oracle if that is empty.
+        let opened = rest[..at]
+            .strip_suffix('\'')
+            .filter(|it| !it.ends_with('\''));
+        let closed = after.strip_prefix('\'').filter(|it| !it.starts_with('\''));
+        let (before, value, after) = match opened.zip(closed) {
+            Some((before, after)) => (
+                before,
+                format!("coalesce('''' || nullif({value}, '') || '''', 'NULL')"),
+                after,
+            ),
+            None => (&rest[..at], value.clone(), after),
+        };
+        parts.extend([literal(before), value]);
         rest = after;
     }
     parts.push(literal(rest));

@@ -187,14 +187,11 @@ impl<'a> Translator<'a, '_> {
     }
 
     /// Oracle has several numbers for some of PostgreSQL's errors, and `SQLCODE` gives only one.
-    pub(super) fn compare_error_numbers(&mut self, operands: [&Expr; 2], values: &mut [Value]) {
-        for (code, other) in [(0, 1), (1, 0)] {
-            if let Some(number) =
-                negative_number(&values[other]).filter(|_| operands[code].name() == Some("sqlcode"))
-            {
-                self.check_arises(number, operands[other].span.start);
-                values[other].text = format!("-{}", errors::reported_number(number));
-            }
+    /// `value` is what `other` has become, which is compared with `subject`.
+    pub(super) fn as_error_number(&mut self, subject: &Expr, other: &Expr, value: &mut Value) {
+        if let Some(number) = negative_number(value).filter(|_| subject.name() == Some("sqlcode")) {
+            self.check_arises(number, other.span.start);
+            value.text = format!("-{}", errors::reported_number(number));
         }
     }
 

@@ -8,7 +8,7 @@ use crate::spelling::{among, literal};
 use crate::syntax::{Expr, ExprKind, Name, TypeName};
 
 /// A few rewrites repeat an argument, so nesting them could double the text at each level.
-const LONGEST_EXPRESSION: usize = 1 << 20;
+pub(super) const LONGEST_EXPRESSION: usize = 1 << 20;
 
 impl<'a> Translator<'a, '_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Translated<Value> {
@@ -132,7 +132,10 @@ impl<'a> Translator<'a, '_> {
             ExprKind::Like(operands) => self.like(expr, operands),
             ExprKind::Among(value, others) => {
                 let parts = || std::iter::once(&**value).chain(others);
-                let values = self.values(parts())?;
+                let mut values = self.values(parts())?;
+                for (other, translated) in others.iter().zip(&mut values[1..]) {
+                    self.as_error_number(value, other, translated);
+                }
                 let (mut texts, ty) = self.unify(&values, expr.span.start);
                 if self
                     .code()
@@ -179,7 +182,8 @@ impl<'a> Translator<'a, '_> {
         {
             return self.unsupported(sign.start, "a comparison of objects or collections");
         }
-        self.compare_error_numbers([left, right], &mut values);
+        self.as_error_number(left, right, &mut values[1]);
+        self.as_error_number(right, left, &mut values[0]);
         let (mut texts, ty) = self.unify(&values, sign.start);
         let signs = sign.clone().filter(|&at| !code.is_name(at));
         let operator = signs

@@ -79,6 +79,13 @@ impl Translator<'_, '_> {
                 "give the year four digits",
             );
         }
+        let has_date = upper.contains('J')
+            || upper.contains(['Y', 'R'])
+                && ["MM", "MON", "DDD"].iter().any(|it| upper.contains(it));
+        if !is_number && name != "to_char" && !upper.is_empty() && !has_date {
+            let message = "Oracle takes what this format leaves out from this month, and PostgreSQL from the year 1";
+            self.warn(at, message, "name the year and the month too");
+        }
         let input = match name {
             "to_char" if is_number => self.coerce(value, &Type::Number, at),
             "to_char" => value.text.clone(),

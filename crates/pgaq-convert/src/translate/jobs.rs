@@ -50,7 +50,7 @@ pub(crate) fn translate<'a>(
             || outputs[*index].effect.administers
             || matches!(
                 jobs[*index].source.tree,
-                Tree::Grant { .. } | Tree::Declared(..) | Tree::Package(_)
+                Tree::Declared(..) | Tree::Package(_)
             )
     };
     let mut waiting: BTreeSet<usize> = (0..jobs.len())
@@ -69,14 +69,6 @@ pub(crate) fn translate<'a>(
                     .map(|&caller| ranks[caller]),
             );
         }
-    }
-    // A grant names each routine as it has turned out.
-    for (job, output) in jobs
-        .iter()
-        .zip(&mut outputs)
-        .filter(|(job, _)| matches!(job.source.tree, Tree::Grant { .. }))
-    {
-        *output = run(catalog, &behaviours, *job, true);
     }
     jobs.into_iter().zip(outputs).collect()
 }

@@ -21,6 +21,10 @@ impl<'a> Translator<'a, '_> {
         body: &'a [Statement],
     ) -> Translated<()> {
         let mut scope = self.scope.child(Level::Local, label, &[]);
+        let counting = match head {
+            LoopHead::Rows { rows, .. } => self.counted_turn(rows, places.0..places.1)?,
+            _ => None,
+        };
         let head = match head {
             LoopHead::Endless => Head::Endless,
             LoopHead::While(test) => Head::While(self.compute(|this| Ok(this.value(test)?.text))?),
@@ -36,7 +40,11 @@ impl<'a> Translator<'a, '_> {
                 Head::For(head.text, head.effect)
             }
         };
-        let body = self.within(Rc::new(scope), |this| this.steps(body));
+        let mut body = self.within(Rc::new(scope), |this| this.steps(body));
+        body.splice(
+            0..0,
+            counting.map(|text| Step::simple(text, Effect::default())),
+        );
         let code = self.code();
         let label = if label.is_empty() {
             String::new()

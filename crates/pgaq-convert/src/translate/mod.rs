@@ -30,6 +30,7 @@ mod receivers;
 mod reference;
 mod routine;
 mod row_limit;
+mod savepoint;
 mod scheduler;
 mod statement;
 mod table;
@@ -108,6 +109,11 @@ struct Frame {
     binds: BTreeSet<String>,
     /// The cursors of other scopes that it has opened.
     opened: BTreeSet<String>,
+    portals: BTreeMap<String, cursor::Portal>,
+    /// The sequences that the present SQL statement has named, and whether for `NEXTVAL`.
+    drawn: BTreeMap<String, bool>,
+    /// A routine with SQL of its own was called after the last SQL statement here.
+    has_called_sql: bool,
     /// For each handler around: its block's number, and what it may have caught.
     handlers: Vec<(usize, Errors)>,
     /// How many of the blocks around the present statement have handlers.

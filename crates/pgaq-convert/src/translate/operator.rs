@@ -6,6 +6,9 @@ use crate::resolve::effect::Effect;
 use crate::resolve::types::Type;
 use crate::syntax::Expr;
 
+/// Literals with so many digits in all have a sum and a product that fit an integer.
+const SAFE_DIGITS: usize = 9;
+
 impl Translator<'_, '_> {
     pub(super) fn chain(&mut self, operands: &[Expr]) -> Translated<Value> {
         let code = self.code();
@@ -76,11 +79,12 @@ impl Translator<'_, '_> {
         /// PostgreSQL passes a function at most 100 arguments.
         const MOST_PARTS: usize = 90;
         let code = self.code();
-        let mut has_text = first.is_string();
+        let (mut has_text, mut is_lob) = (first.is_string(), first.ty == Type::Text);
         let mut parts = vec![self.concatenated(&first, rest[0].span.start)];
         for operand in rest {
             let (at, value) = (operand.span.start, self.value(operand)?);
             has_text |= value.is_string();
+            is_lob |= value.ty == Type::Text;
             let gap = code.gap(at - 1).trim_end_matches(' ').to_owned() + &code.gap(at);
             parts.push(format!(
                 "{}{}",
@@ -103,7 +107,7 @@ impl Translator<'_, '_> {
             } else {
                 format!("nullif({text}, '')")
             },
-            Type::Varchar,
+            if is_lob { Type::Text } else { Type::Varchar },
         ))
     }
 
@@ -128,6 +132,18 @@ impl Translator<'_, '_> {
         if let Some(value) = self.date_arithmetic(&left, operator, &right, at) {
             return Ok(value);
         }
+        // PostgreSQL would work out `30 * 24 * 3600 * 1000` in 32 bits.
+        let digits = left
+            .text
+            .chars()
+            .chain(right.text.chars())
+            .filter(char::is_ascii_digit)
+            .count();
+        let left =
+            match left.ty == Type::Integer && right.ty == Type::Integer && digits > SAFE_DIGITS {
+                true => Value::new(left.cast("numeric"), Type::Number),
+                false => left,
+            };
         let ty = result_type(&left.ty, &right.ty);
         let call = |function| {
             Value::new(

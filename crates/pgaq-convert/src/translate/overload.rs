@@ -119,17 +119,16 @@ impl<'a> Translator<'a, '_> {
                 },
             );
         };
-        let is_guess = fitting.get(1).is_some_and(|((next, _), _)| next == cost)
-            && given.iter().any(|(_, ty)| !ty.is_known());
+        let is_guess = fitting.get(1).is_some_and(|((next, _), _)| next == cost);
         if is_guess && !best.symbol.scope.is_library() {
             let message = format!(
-                "an argument's type is not known, so the first {} that fits is called",
+                "the arguments' types fit several forms of {}, and the first is called",
                 best.written_name()
             );
             self.warn(
                 at,
                 message,
-                "convert the table's definition too, or pass a variable",
+                "convert the tables' definitions too, pass a variable, or name the parameters",
             );
         }
         Ok(((*best).clone(), positions.clone()))

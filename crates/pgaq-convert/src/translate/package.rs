@@ -12,7 +12,7 @@ use crate::plan::{self, Item, Manner, Step, StepKind, in_sequence};
 use crate::resolve::effect::{Catch, Effect};
 use crate::resolve::scope::{Entry, Level, Scope, Symbol};
 use crate::spelling::{dollar_quoted, hash, literal};
-use crate::syntax::{Body, Declaration, Declared, Package, Shape, Tree, Variable};
+use crate::syntax::{Body, Declaration, Declared, Package, PackageKind, Shape, Tree, Variable};
 
 const INITIALIZE: &str = "_initialize";
 const DEFINERS_RIGHTS: &str = "SECURITY DEFINER SET search_path FROM CURRENT";
@@ -32,7 +32,7 @@ impl<'a> Translator<'a, '_> {
         )));
         self.out.provides.push(package_mark(
             &scope,
-            package.kind != crate::syntax::PackageKind::Specification,
+            package.kind != PackageKind::Specification,
         ));
         self.out.needs += &format!(" {}", package_mark(&scope, false));
         for declaration in &package.declarations {
@@ -45,6 +45,17 @@ impl<'a> Translator<'a, '_> {
             }
         }
         if has_state(&scope) {
+            let has_routines = package
+                .declarations
+                .iter()
+                .any(|it| matches!(it.kind, Declared::Routine(_)));
+            if has_routines
+                && package.kind == PackageKind::Specification
+                && Rc::ptr_eq(&self.catalog.with_body(&scope), &scope)
+            {
+                let message = "this specification takes the place of its body's initialization";
+                self.warn(0, message, "convert the body with it, and run both");
+            }
             self.initializer(package);
         }
     }
@@ -113,6 +124,12 @@ impl<'a> Translator<'a, '_> {
              CREATE OR REPLACE PROCEDURE {setter}({ty}) LANGUAGE plpgsql\n  {DEFINERS_RIGHTS} AS \
              {write};\n"
         )));
+        let is_private =
+            matches!(&symbol.scope.source.tree, Tree::Package(it) if it.kind == PackageKind::Body);
+        if is_private && !symbol.scope.has_callers_rights {
+            let revoke = format!("REVOKE ALL ON ROUTINE {name}(), {setter}({ty}) FROM PUBLIC;\n");
+            self.out.items.push(Item::Text(revoke));
+        }
         Ok(())
     }
 
@@ -157,10 +174,7 @@ impl<'a> Translator<'a, '_> {
             ));
         }
         // A new text starts afresh, in a session that has used the old one too.
-        let (name, version) = (
-            scope.stored_name(INITIALIZE),
-            hash(&self.code().path(0..self.code().len()).to_lowercase()),
-        );
+        let (name, version) = (scope.stored_name(INITIALIZE), hash(&self.code().essence()));
         let start = Step::simple(
             format!(
                 "IF NOT sys.starts_package({}, '{version:x}') THEN RETURN; END IF;",

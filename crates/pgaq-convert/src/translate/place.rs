@@ -254,6 +254,16 @@ impl<'a> Translator<'a, '_> {
     /// What a new variable of this type holds, unless that is null.
     pub(super) fn initial_value(&mut self, ty: &Type) -> Translated<Option<String>> {
         let defaults = self.field_defaults(ty, false)?;
+        if defaults
+            .iter()
+            .any(|(_, text)| text.len() > super::expression::LONGEST_EXPRESSION)
+        {
+            return self.refuse(
+                0,
+                "a record's defaults would become too large",
+                "nest it less",
+            );
+        }
         let default = |name: &str| {
             defaults
                 .iter()

@@ -62,8 +62,10 @@ impl Translator<'_, '_> {
     ) -> Translated<T> {
         let outer = std::mem::take(&mut self.frame.effect);
         self.frame.has_sql = true;
+        self.frame.drawn.clear();
         let result = work(self);
         let mut effect = std::mem::replace(&mut self.frame.effect, outer);
+        self.frame.has_called_sql = false;
         effect.late.clear();
         effect.raises.insert(Raised::Ordinary);
         effect.sites = [site].into();

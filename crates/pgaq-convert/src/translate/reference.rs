@@ -4,6 +4,7 @@ use super::call::Callee;
 use super::place::{Place, Root};
 use super::{FrameKind, Translated, Translator, Value};
 use crate::diagnostic::BY_HAND;
+use crate::plan::Step;
 use crate::resolve::catalog::Found;
 use crate::resolve::effect::Effect;
 use crate::resolve::scope::{Entry, Level, Symbol};
@@ -141,7 +142,12 @@ impl<'a> Translator<'a, '_> {
         match found {
             Some((Found::Symbols(symbols), used)) => {
                 rest.skip(used);
-                self.symbol(symbols, rest)
+                match self.symbol(symbols, rest)? {
+                    Operand::Place(place) if used > 1 && self.in_sql() => {
+                        Ok(self.out_of_columns_way(place))
+                    }
+                    operand => Ok(operand),
+                }
             }
             Some((Found::Sequence(sequence), used))
                 if names
@@ -149,7 +155,7 @@ impl<'a> Translator<'a, '_> {
                     .is_some_and(|it| among("nextval currval", it)) =>
             {
                 rest.skip(used + 1);
-                Ok(Operand::Value(self.sequence(&sequence, names[used])))
+                Ok(Operand::Value(self.sequence(&sequence, names[used], at)))
             }
             Some((Found::Package(package), used)) => {
                 let name = names[..names.len().min(used + 1)].join(".");
@@ -170,7 +176,34 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    fn sequence(&mut self, name: &str, function: &str) -> Value {
+    /// `routine.id` is the variable, also where a table has a column `id`. So a copy is used, under
+    /// a name that no column has.
+    fn out_of_columns_way(&mut self, place: Place<'a>) -> Operand<'a> {
+        let Some(name) = place.plain() else {
+            return Operand::Place(place);
+        };
+        let copy = self.temporary(&place.ty().name().unwrap_or("text".to_owned()));
+        (self.frame.before).push(Step::simple(
+            format!("{copy} := {name};"),
+            Effect::default(),
+        ));
+        let root = Root::Local {
+            name: copy,
+            depth: self.frame.depth,
+        };
+        Operand::Place(Place::new(root, place.ty().clone()))
+    }
+
+    fn sequence(&mut self, name: &str, function: &str, at: usize) -> Value {
+        let draws = function == "nextval";
+        let earlier = self
+            .in_sql()
+            .then(|| self.frame.drawn.insert(name.to_owned(), draws))
+            .flatten();
+        if earlier.is_some_and(|drew| drew || draws) {
+            let message = "in one row a sequence gives one number in Oracle, and may give two here";
+            self.warn(at, message, "put NEXTVAL in a variable first");
+        }
         self.out.needs += &format!(" {name}");
         Value::new(format!("{function}({})", literal(name)), Type::Bigint)
     }
@@ -294,6 +327,7 @@ impl<'a> Translator<'a, '_> {
             return Ok(Operand::Value(self.sequence(
                 &self.catalog.foreign_name(&names[..names.len() - 1]),
                 last,
+                at,
             )));
         } else if names[..names.len() - 1].iter().any(is_oracles)
             || super::builtin::is_absent(&written)

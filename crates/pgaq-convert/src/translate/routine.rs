@@ -24,6 +24,7 @@ impl<'a> Translator<'a, '_> {
             self.out.findings.len(),
         );
         let routine = symbol.routine().unwrap_or(signature.routine);
+        self.check_name_is_free(&signature)?;
         let known = self
             .behaviours
             .get(&signature.key)
@@ -58,6 +59,7 @@ impl<'a> Translator<'a, '_> {
             effect: if is_autonomous {
                 Effect {
                     sites: inner.sites.clone(),
+                    reads_callers_error: inner.reads_callers_error,
                     ..Effect::raising(inner.raises.clone())
                 }
             } else {
@@ -88,6 +90,17 @@ impl<'a> Translator<'a, '_> {
         };
         self.out.items.push(item);
         self.learn(&signature.key, behaviour, findings);
+        Ok(())
+    }
+
+    /// A nested routine or a method gets a name of two parts, which the program may have taken.
+    fn check_name_is_free(&self, signature: &Signature<'a>) -> Translated<()> {
+        let (name, at) = (&signature.name, signature.routine.span.start);
+        if *name != signature.symbol.name() && self.catalog.find(&self.scope, &[name], at).is_some()
+        {
+            let message = format!("this would be named {name}, and something else has that name");
+            return self.refuse(at, message, "rename one of them");
+        }
         Ok(())
     }
 
@@ -184,6 +197,14 @@ impl<'a> Translator<'a, '_> {
                 "an autonomous routine inside an anonymous block is not converted",
                 "create it as a routine of its own",
             );
+        }
+        if let Some(at) = self
+            .code()
+            .find(block.begin..block.end, "dbms_output")
+            .filter(|_| block.is_autonomous())
+        {
+            let message = "the output of an autonomous routine does not reach its caller";
+            self.warn(at, message, "write it in the caller");
         }
         let returns = signature
             .returns

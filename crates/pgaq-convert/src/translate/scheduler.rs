@@ -91,7 +91,7 @@ impl<'a> Translator<'a, '_> {
             return self.refuse(at, "a job's action must be known before it runs", remedy);
         };
         let action = action.trim_end().trim_end_matches(';');
-        let procedure = format!("job_action_{:x}", hash(&action.to_lowercase()));
+        let procedure = format!("job_action_{:x}", hash(action));
         let text =
             format!("create procedure {procedure} authid current_user is begin\n{action};\nend;");
         let source = self.parse_embedded(&text, at)?;

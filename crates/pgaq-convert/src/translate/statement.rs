@@ -39,6 +39,10 @@ impl<'a> Translator<'a, '_> {
             StatementKind::Block(_) | StatementKind::Choice { .. } | StatementKind::Loop { .. }
         ) {
             self.commit_as_oracle_does(statement, &mut steps);
+            if steps.iter().any(|step| step.effect.ends_transaction) {
+                (self.frame.portals.values_mut())
+                    .for_each(|portal| *portal = super::cursor::Portal::MayBeClosed);
+            }
         }
         self.place_at(statement.span.start, &mut steps);
         steps
@@ -137,8 +141,8 @@ impl<'a> Translator<'a, '_> {
             StatementKind::Commit => self.end_transaction(at, false),
             StatementKind::Rollback { to: None } => self.end_transaction(at, true),
             StatementKind::Rollback { to: Some(_) } => {
-                let remedy = "put SAVEPOINT first in a block, and ROLLBACK TO first in each of \
-                    that block's handlers";
+                let remedy = "put SAVEPOINT once among a block's statements, and ROLLBACK TO first in that \
+                    block's handlers";
                 return self.refuse(
                     at,
                     "PL/pgSQL has no savepoints but those of a block's handlers",
@@ -236,6 +240,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn end_transaction(&mut self, at: usize, rolls_back: bool) {
+        self.forget_row_count();
         self.frame.effect = Effect::ending(rolls_back);
         self.emit(self.code().text(at..at + 1) + ";");
     }
@@ -285,6 +290,7 @@ impl<'a> Translator<'a, '_> {
         end: usize,
     ) -> Translated<()> {
         let code = self.code();
+        let written = selector;
         let selector = selector
             .map(|selector| self.selector(selector))
             .transpose()?;
@@ -300,7 +306,9 @@ impl<'a> Translator<'a, '_> {
             let test = arm
                 .test
                 .as_ref()
-                .map(|test| self.compute(|this| this.arm_test(selector.as_ref(), test)))
+                .map(|test| {
+                    self.compute(|this| this.arm_test(written.zip(selector.as_ref()), test))
+                })
                 .transpose()?;
             heads.then(
                 &test
@@ -346,9 +354,9 @@ impl<'a> Translator<'a, '_> {
         })
     }
 
-    fn arm_test(&mut self, selector: Option<&Value>, test: &Expr) -> Translated<String> {
-        let value = self.value(test)?;
-        let Some(selector) = selector else {
+    fn arm_test(&mut self, selector: Option<(&Expr, &Value)>, test: &Expr) -> Translated<String> {
+        let mut value = self.value(test)?;
+        let Some((written, selector)) = selector else {
             // PL/pgSQL would take the THEN of a CASE for the end of the condition.
             return Ok(if value.text.to_lowercase().contains("case ") {
                 value.operand()
@@ -356,6 +364,7 @@ impl<'a> Translator<'a, '_> {
                 value.text
             });
         };
+        self.as_error_number(written, test, &mut value);
         let mut values = [selector.clone(), value];
         let texts = self.unify(&values, test.span.start).0;
         values[1].text.clone_from(&texts[1]);

@@ -109,10 +109,7 @@ impl<'a> Translator<'a, '_> {
         let code = self.code();
         let mut scope = self.scope.child(Level::Local, "", &[]);
         scope.schema = Some("pg_temp".to_owned());
-        scope.prefix = format!(
-            "block_{:x}__",
-            hash(&code.path(0..code.len()).to_lowercase())
-        );
+        scope.prefix = format!("block_{:x}__", hash(&code.essence()));
         let frame = Frame {
             kind: FrameKind::Anonymous,
             reads_row_count: code.has("sql %"),
@@ -221,10 +218,7 @@ impl<'a> Translator<'a, '_> {
                 };
                 let (text, findings) = crate::write::body::without_hand_backs(&body);
                 findings.into_iter().for_each(|found| self.report(found));
-                Ok((
-                    format!("DO {}", crate::spelling::dollar_quoted(&text)),
-                    effect,
-                ))
+                Ok((format!("{}{text}", super::dynamic::BLOCK), effect))
             }
             None => self.unsupported(
                 0,

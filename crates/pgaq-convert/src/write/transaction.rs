@@ -6,6 +6,7 @@
 
 use super::Piece;
 use crate::diagnostic::Diagnostic;
+use crate::read::split::Form;
 use crate::resolve::effect::Effect;
 use crate::spelling::commented;
 
@@ -52,9 +53,18 @@ impl Role {
 pub(super) fn bracket(pieces: &mut [Piece]) {
     // The first piece of the open transaction, and the line of a block whose last work is in it.
     let (mut open, mut leftover): (Option<usize>, Option<usize>) = (None, None);
-    let mut has_savepoint = false;
+    // Work that no COMMIT ends needs a transaction too, if a savepoint or an error may undo it.
+    let (mut may_be_undone, mut errors_roll_back) = (false, false);
     for at in 0..pieces.len() {
         let (line, role) = (pieces[at].line(), pieces[at].role);
+        if let Form::Command("whenever", rest) = &pieces[at].source.unit.form {
+            let rest = rest.to_lowercase();
+            errors_roll_back = if rest.contains("sqlerror") {
+                rest.contains("exit") && rest.contains("rollback")
+            } else {
+                errors_roll_back
+            };
+        }
         let lost = match role {
             Role::Manages {
                 rolls_back: true, ..
@@ -72,7 +82,8 @@ pub(super) fn bracket(pieces: &mut [Piece]) {
         match (role, open) {
             (Role::Neutral, _) => continue,
             (Role::Work | Role::Begin, _) => {
-                has_savepoint |= pieces[at].text.to_lowercase().starts_with("savepoint");
+                may_be_undone |=
+                    errors_roll_back || pieces[at].text.to_lowercase().starts_with("savepoint");
                 open = open.or(Some(at));
                 continue;
             }
@@ -83,13 +94,13 @@ pub(super) fn bracket(pieces: &mut [Piece]) {
                 let (statement, quit) = text.split_at(text.find("\\quit").unwrap_or(text.len()));
                 pieces[at].text = commented(statement) + quit;
             }
-            (_, Some(first)) if has_savepoint => {
+            (_, Some(first)) if may_be_undone => {
                 begin(&mut pieces[first..at]);
                 pieces[at].text.insert_str(0, "COMMIT;\n");
             }
             _ => {}
         }
-        (open, has_savepoint) = (None, false);
+        (open, may_be_undone) = (None, false);
         leftover = matches!(
             role,
             Role::Manages {
@@ -99,7 +110,7 @@ pub(super) fn bracket(pieces: &mut [Piece]) {
         )
         .then_some(line);
     }
-    if let (Some(first), true, Some(last)) = (open, has_savepoint, pieces.len().checked_sub(1)) {
+    if let (Some(first), true, Some(last)) = (open, may_be_undone, pieces.len().checked_sub(1)) {
         begin(&mut pieces[first..]);
         pieces[last].text += "\nCOMMIT;";
     }

@@ -1,6 +1,6 @@
 //! What is kept, left out and refused.
 
-use pgaq_convert::{InvalidLink, Link, Options, Severity};
+use pgaq_convert::{Diagnostic, InvalidLink, Link, Options, Severity};
 use pgaq_testkit::Db;
 
 use crate::kit::{convert, converted, psql, refused};
@@ -164,4 +164,55 @@ fn no_password_reaches_the_output() {
         let conversion = format!("{:?}", convert(source));
         assert!(!conversion.contains("tiger"), "{conversion}");
     }
+}
+
+#[test]
+fn what_may_act_otherwise_gets_a_warning() {
+    const ROUTINES: &str = "create table t (n number); create sequence s;
+        create function f return number is n number; begin select n into n from t; return n; end;
+        /
+        declare n number; w varchar2(99); cursor c is select n from t; begin";
+    for (statements, words) in [
+        ("insert into t values (s.nextval + s.nextval);", "sequence"),
+        ("select f into n from dual;", "NO_DATA_FOUND"),
+        ("delete from t; n := f; n := sql%rowcount;", "was called"),
+        ("open c; commit; fetch c into n;", "closed this cursor"),
+        (
+            "execute immediate 'delete from t where ' || w;",
+            "a part of",
+        ),
+        ("execute immediate 'delete from t ' || w;", "a part of"),
+        ("n := length(sys_guid());", "bytes"),
+        (
+            "w := to_char(to_date('10:30', 'hh24:mi'), 'yyyy');",
+            "this month",
+        ),
+        ("w := numtodsinterval(1, 'DAY');", "interval"),
+    ] {
+        let found = convert(&format!("{ROUTINES} {statements} end;")).diagnostics;
+        let warns =
+            |it: &Diagnostic| it.severity == Severity::Warning && it.message.contains(words);
+        assert!(found.iter().any(warns), "{statements}: {found:?}");
+    }
+    let harmless = "execute immediate 'delete from ' || w || ' where n = ' || n;";
+    assert_eq!(
+        convert(&format!("{ROUTINES} {harmless} end;")).diagnostics,
+        []
+    );
+}
+
+#[test]
+fn an_exit_that_rolls_back_undoes_what_was_not_committed() {
+    let db = Db::with_oracle();
+    let script = "create table t (n number);\nwhenever sqlerror exit failure rollback
+        insert into t values (1); commit; insert into t values (2); insert into t values (1 / 0);";
+    psql(&db, &converted(script));
+    assert_eq!(psql(&db, "table t"), ["1"]);
+}
+
+#[test]
+fn a_generated_name_replaces_nothing() {
+    let source = "create procedure a__b is begin null; end;\n/
+        create procedure a is procedure b is begin null; end; begin b; end;";
+    refused(source, 3, "something else has that name");
 }

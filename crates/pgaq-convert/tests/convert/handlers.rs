@@ -164,3 +164,15 @@ fn an_unseen_routine_under_a_handler_is_a_warning() {
     let conversion = convert("begin audit(1); exception when others then null; end;");
     assert_eq!(conversion.diagnostics[0].severity, Severity::Warning);
 }
+
+#[test]
+fn a_rollback_to_a_savepoint_keeps_the_dequeue_and_undoes_the_work() {
+    let block = "begin loop begin
+          n := take; savepoint taken;
+          insert into seen values (n); n := 1 / (n - 2); commit;
+        exception when empty then exit; when others then rollback to taken; commit; end; end loop; end;";
+    ends_with(block, 2, 0);
+    let twice = "begin savepoint a; insert into seen values (1); begin savepoint a; end;
+        exception when others then rollback to a; end;";
+    refused(twice, 2, "savepoints");
+}

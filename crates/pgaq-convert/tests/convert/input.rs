@@ -186,3 +186,14 @@ proptest! {
         holds(&format!("{start}{text}"));
     }
 }
+
+#[test]
+fn records_whose_defaults_double_at_each_level_are_refused() {
+    let level = |n: usize| format!("type r{} is record (a r{n}, b r{n});", n + 1);
+    let types = String::from_iter((0..22).map(level));
+    refused(
+        &format!("declare type r0 is record (a number := 1); {types} v r22; begin null; end;"),
+        1,
+        "too large",
+    );
+}

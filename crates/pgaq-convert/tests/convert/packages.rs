@@ -49,6 +49,7 @@ fn a_package_runs_with_its_owners_rights_for_those_who_are_granted_it() {
          create package api is sent number := 0; procedure send; end;
          /
          create package body api is
+           secret number := 7;
            procedure put is o dbms_aq.enqueue_options_t; p dbms_aq.message_properties_t; id raw(16);
            begin dbms_aq.enqueue('q', o, p, hextoraw('01'), id); end;
            procedure send is begin put; sent := sent + 1; end;
@@ -64,6 +65,7 @@ fn a_package_runs_with_its_owners_rights_for_those_who_are_granted_it() {
     client.run("call api.send()");
     assert_eq!(client.value::<i32>("select api.sent()::int"), 1);
     client.refused("42501", "call api.put()");
+    client.refused("42501", "select api.secret()");
     client.refused("42501", "call own()");
     stranger.client().refused("42501", "call api.send()");
     assert_eq!(db.client().value::<i64>("select count(*) from aq$t"), 1);
@@ -91,6 +93,8 @@ fn autonomous_work_outlives_its_callers_rollback() {
            n number := 0;
            procedure add(what varchar2) is pragma autonomous_transaction;
            begin insert into trail values (what); n := n + 1; commit; end;
+           procedure add_error is pragma autonomous_transaction; code number := sqlcode;
+           begin insert into trail values ('error ' || code); commit; end;
            function size_of return number is pragma autonomous_transaction; rows number;
            begin select count(*) into rows from trail; commit; return rows; end;
          end;
@@ -105,12 +109,18 @@ fn autonomous_work_outlives_its_callers_rollback() {
            insert into orders values (2) returning id into id;
            rollback;
            dbms_output.put_line(id || ' ' || audit_log.n || ' ' || audit_log.size_of);
+           raise_application_error(-20001, 'boom');
+         exception when others then
+           audit_log.add_error;
          end;
          /
          select what from trail order by 1;
          select count(*) from orders;",
     );
-    assert_eq!(psql(&db, &script), ["4 1 2", "it's", "order 2", "0"]);
+    assert_eq!(
+        psql(&db, &script),
+        ["4 1 2", "error -20001", "it's", "order 2", "0"]
+    );
 }
 
 #[test]

@@ -19,6 +19,7 @@ scripts!(
     expressions,
     functions,
     jms,
+    lookalikes,
     manual,
     ora2pg,
     package,

@@ -52,6 +52,9 @@ begin
       where relkind = 'v' and (relnamespace in (table private) or oid::regclass::text = any(shared)
         or starts_with(obj_description(oid, 'pg_class'), 'pgaq: Oracle''s view of '))
       union
+      select 1, 'operator', oid::regoperator::text from pg_operator
+      where oprcode::regprocedure::text = any(shared)
+      union
       select 2, 'routine', oid::regprocedure::text from pg_proc
       where (pronamespace in (table private) or oid::regprocedure::text = any(shared))
         -- orafce may have taken the place of pgaq's dbms_output.

@@ -193,6 +193,7 @@ fn no_function_that_runs_as_the_owner_loses_its_caller() {
             "pgaq.doctor",
             "pgaq.uncapture_table",
             // Triggers on the catalog, which check no right.
+            "pgaq_oracle.refuse_twin_consumer",
             "pgaq_private.derive_columns",
             "pgaq_private.keep_rate_buckets_of_consumer",
             "pgaq_private.keep_rate_buckets_of_queue",

@@ -28,7 +28,6 @@ fn mistakes_raise_oracles_numbers() {
         ("24047", "add_subscriber('m', sys.aq$_agent(null))"),
         ("00955", "create_queue_table('taken', 'RAW')"),
         ("42704", "create_queue_table('x', 'nope_t')"),
-        ("0A000", "create_queue_table('x', 'SYS.ANYDATA')"),
         (
             "0A000",
             "create_queue_table('x', 'RAW', sort_list => 'commit_time')",

@@ -70,7 +70,7 @@ const FIELDS: &str = "
     aq$q_t_s queue name address protocol transformation queue_to_queue;
     aq$q_t_r queue name address protocol rule rule_set transformation;
     user_queues name queue_table qid queue_type max_retries retry_delay enqueue_enabled dequeue_enabled retention user_comment
-      network_name;
+      network_name sharded queue_category recipients;
     user_queue_tables queue_table type object_type sort_order recipients message_grouping compatible primary_instance
       secondary_instance owner_instance user_comment secure;
     user_queue_subscribers queue_name queue_table consumer_name address protocol transformation rule delivery_mode nondurable

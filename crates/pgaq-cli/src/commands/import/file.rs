@@ -13,14 +13,7 @@ use crate::input::{CsvRows, Line, Lines};
 
 /// The columns without which a row says too little.
 const NEEDED: [&str; 4] = ["queue", "msg_id", "msg_state", "user_data"];
-/// How the lines begin that SQL*Plus and SQLcl put around a query's result.
-const CHATTER: [&str; 5] = [
-    "SQL>",
-    "Elapsed:",
-    "Session altered.",
-    "no rows selected",
-    "Spool off",
-];
+const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 /// The header is looked for in this many lines, since a spool may begin with an echoed script.
 const LONGEST_PREAMBLE: usize = 200;
 
@@ -87,9 +80,11 @@ fn start_of_table(lines: &mut Lines) -> Result<Vec<Line>> {
         let text = line.text.to_lowercase();
         refuse_oracle_error(&line)?;
         has_no_rows |= text.starts_with("no rows selected") || text.starts_with("0 rows selected");
-        // An echoed query names the columns too, but with a prompt or a line's number in front.
-        let is_echo = text.starts_with("sql>") || text.trim_start().starts_with(char::is_numeric);
-        if text.contains("msg_id") && !is_echo {
+        // An echoed query names the columns too, but in a cell with other words.
+        let mut cells = text
+            .split(DELIMITERS)
+            .map(|cell| cell.trim_matches(['"', ' ']));
+        if cells.clone().any(|cell| cell == "msg_id") && cells.all(|cell| !cell.contains(' ')) {
             start.push(line);
             return Ok(start);
         } else if text.starts_with("sep=") {
@@ -127,10 +122,7 @@ fn without_chatter(
             if let Some(count) = rows_selected(text) {
                 selected.set(Some(selected.get().unwrap_or(0) + count));
                 return Ok(None);
-            } else if text == header.trim_end()
-                || text == "ERROR:"
-                || CHATTER.iter().any(|start| text.starts_with(start))
-            {
+            } else if text == header.trim_end() || text == "ERROR:" || is_chatter(text) {
                 return Ok(None);
             }
         }
@@ -148,4 +140,10 @@ fn without_chatter(
 fn rows_selected(text: &str) -> Option<u64> {
     let count = (text.strip_suffix(" rows selected.")).or(text.strip_suffix(" row selected."))?;
     count.replace([',', '.'], "").parse().ok()
+}
+
+/// A prompt, or words in any language that are not cut into cells.
+fn is_chatter(text: &str) -> bool {
+    text.starts_with("SQL>")
+        || text.contains(' ') && !text.contains(DELIMITERS) && !text.contains('"')
 }

@@ -54,6 +54,9 @@ pub struct Args {
     /// How times are written, as in `%d/%m/%Y %H:%M:%S` [default: ISO 8601, or Oracle's defaults]
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<String>,
+    /// Forget earlier imports into these queues, which must be empty, and load their rows anew
+    #[arg(long)]
+    again: bool,
 }
 
 /// What became of the rows of one [`Group`].
@@ -69,7 +72,7 @@ impl Args {
         let mut client = cx.connect().await?;
         let queues = Queues::read(&client).await?;
         let spool = self.read(&client, &queues).await.context(UNDONE)?;
-        let counts = store(&mut client, spool).await?;
+        let counts = store(&mut client, spool, self.again).await?;
         report(cx, &counts)
     }
 
@@ -109,13 +112,23 @@ impl Args {
     }
 }
 
-async fn store(client: &mut Client, mut spool: Spool) -> Result<BTreeMap<Group, Counts>> {
+async fn store(
+    client: &mut Client,
+    mut spool: Spool,
+    again: bool,
+) -> Result<BTreeMap<Group, Counts>> {
     // Whatever the database's default, a row that another import stores meanwhile is only skipped.
     let builder = client.build_transaction();
     let mut transaction = (builder
         .isolation_level(IsolationLevel::ReadCommitted)
         .start())
     .await?;
+    for queue in spool.queues().iter().filter(|_| again) {
+        let forget = transaction
+            .execute("select sys.forget_imports($1)", &[queue])
+            .await;
+        forget.context(UNDONE)?;
+    }
     let bar = progress(Some(spool.len()));
     let mut counts = vec![Counts::default(); spool.groups().len()];
     spool.sort()?;
@@ -202,5 +215,11 @@ fn report(cx: &Context, counts: &BTreeMap<Group, Counts>) -> Result<()> {
         });
         listing.add(&row.to_string())?;
     }
-    listing.finish()
+    listing.finish()?;
+    if counts.values().any(|counts| counts.already_there > 0) {
+        note(
+            "A row that is already there may have been processed or purged since. To load it anew, pass --again.",
+        );
+    }
+    Ok(())
 }

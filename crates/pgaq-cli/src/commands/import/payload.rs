@@ -64,6 +64,7 @@ impl Shape {
         };
         let payload = self.fit(value, times)?;
         refuse_java_form(&payload, self)?;
+        refuse_cut_body(&payload)?;
         Ok(match (self, payload) {
             (Self::Bytes, Value::String(bytes)) => bytes,
             (_, payload) => payload.to_string(),
@@ -98,6 +99,9 @@ impl Shape {
                 fit_fields(fields, names.zip(values), times)?
             }
             (Self::Object(fields), Value::Object(given)) => fit_fields(fields, given, times)?,
+            (Self::Plain | Self::Clock | Self::Moment, Value::Array(_) | Value::Object(_)) => {
+                bail!("it has parts where its type has one value. Export it as JSON")
+            }
             (_, value) => value,
         })
     }
@@ -141,6 +145,23 @@ fn refuse_java_form(payload: &Value, shape: &Shape) -> Result<()> {
     ensure!(
         !is_jms || !is_map || payload["entries"].is_object(),
         "it is a JMS map message, which only Oracle can read. Let its consumer drain it there"
+    );
+    Ok(())
+}
+
+/// A JMS message says how long its text is, and a tool shows only the start of a LOB.
+fn refuse_cut_body(payload: &Value) -> Result<()> {
+    let wanted = payload["text_len"]
+        .to_string()
+        .trim_matches('"')
+        .parse()
+        .unwrap_or(0);
+    let text = payload["text_vc"].as_str().or(payload["text_lob"].as_str());
+    // The length may count bytes or characters, and no encoding has more bytes for one than UTF-8.
+    let found = text.map_or(0, str::len);
+    ensure!(
+        payload["header"].is_null() || found >= wanted,
+        "its text has {found} of {wanted} characters. Export it as JSON, with SET LONG 2000000000"
     );
     Ok(())
 }

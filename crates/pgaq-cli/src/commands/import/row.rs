@@ -59,11 +59,12 @@ impl<'q> Exported<'q> {
     pub fn from_cells(cells: &Cells, queues: &'q Queues, times: &Times) -> Result<Self> {
         let row = Row { cells, times };
         let shown = row.text("queue").context("QUEUE is empty")?;
-        let queue = queues.named(shown)?;
+        // A role needs no right on a table's own exception queue, which it then cannot see.
+        let is_dead = shown.starts_with("AQ$_") || queues.named(shown)?.is_exception_queue;
         let home = match row.text("original_queue_name") {
-            _ if !queue.is_exception_queue => queue,
+            _ if !is_dead => queues.named(shown)?,
             Some(original) => queues.named(original)?,
-            None => queues.only_source_of(queue)?,
+            None => queues.only_source_of(queues.named(shown)?)?,
         };
         let group = Group {
             queue: shown.to_string(),
@@ -75,7 +76,7 @@ impl<'q> Exported<'q> {
             (row.time(["enq_timestamp", "enq_time"])?).context("ENQ_TIME is empty")?;
         Ok(Self {
             home: &home.name,
-            literal: row.literal(&group, enqueued_at, queue.is_exception_queue, &home.payload)?,
+            literal: row.literal(&group, enqueued_at, is_dead, &home.payload)?,
             group,
             enqueued_at,
         })
@@ -92,7 +93,7 @@ impl<'c> Row<'c> {
         shape: &Shape,
     ) -> Result<String> {
         let (state, exception_queue) = match group.state {
-            state if !is_dead => (state, self.text("exception_queue")),
+            state if !is_dead => (state, self.text("exception_queue").and_then(without_owner)),
             "PROCESSED" => ("PROCESSED", None),
             _ => (
                 "EXPIRED",
@@ -157,7 +158,11 @@ impl<'c> Row<'c> {
 
     fn number(&self, column: &str) -> Result<Option<i32>> {
         let parse = |text: &str| {
-            (text.trim().parse().ok()).with_context(|| {
+            // A copy in a table may have a scale.
+            let whole = text
+                .split_once('.')
+                .filter(|(_, fraction)| fraction.trim_matches('0').is_empty());
+            (whole.map_or(text, |(whole, _)| whole).trim().parse().ok()).with_context(|| {
                 format!(
                     "{} is \"{text}\", which is no whole number of 32 bits",
                     column.to_uppercase()
@@ -207,4 +212,8 @@ impl<'c> Row<'c> {
         let read = |cell| shape.read(cell, self.times).context("USER_DATA");
         self.text("user_data").map(read).transpose()
     }
+}
+
+fn without_owner(name: &str) -> Option<&str> {
+    name.rsplit('.').next().map(|name| name.trim_matches('"'))
 }

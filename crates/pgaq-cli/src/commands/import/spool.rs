@@ -72,6 +72,10 @@ impl Spool {
         self.entries.len() as u64
     }
 
+    pub fn queues(&self) -> &[String] {
+        &self.homes
+    }
+
     pub fn groups(&self) -> &[Group] {
         &self.groups
     }

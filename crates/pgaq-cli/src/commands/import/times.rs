@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
 
 /// Oracle's default formats, and the usual settings that cannot be misread. Two digits come before
 /// four, which would take 26 for the year 26.
@@ -47,7 +47,8 @@ impl Times {
     }
 
     pub fn moment(&self, text: &str) -> Result<Timestamp> {
-        if let Ok(moment) = text.parse() {
+        let in_given_format = || Timestamp::strptime(self.format.as_ref()?, text).ok();
+        if let Some(moment) = text.parse().ok().or_else(in_given_format) {
             return Ok(moment);
         }
         let named = text.rsplit_once(' ').and_then(|(clock, zone)| {
@@ -63,12 +64,14 @@ impl Times {
 
     /// A date and a time of day, with no zone.
     pub fn clock(&self, text: &str) -> Result<DateTime> {
-        let in_format = |format: &str| DateTime::strptime(format, text).ok();
         // A date alone is what Oracle shows by default, and it hides the time of day.
         let iso = || text.parse().ok().filter(|_| text.contains(':'));
-        let given = self.format.as_deref().and_then(in_format);
-        let with_point = text.replace(',', ".");
-        let usual = || (FORMATS.iter()).find_map(|it| DateTime::strptime(it, &with_point).ok());
+        let given = self.format.as_ref().and_then(|it| in_format(it, text));
+        let usual = || {
+            FORMATS
+                .iter()
+                .find_map(|it| in_format(it, &text.replace(',', ".")))
+        };
         match given.or_else(iso).or_else(usual) {
             Some(clock) => Ok(clock),
             None => bail!(
@@ -76,5 +79,16 @@ impl Times {
                  NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS', or pass --time-format"
             ),
         }
+    }
+}
+
+fn in_format(format: &str, text: &str) -> Option<DateTime> {
+    let clock = DateTime::strptime(format, text).ok()?;
+    match clock.year() {
+        // Two digits were given where the format has four.
+        ..100 if !text.contains(&format!("{:04}", clock.year())) => None,
+        // Oracle's RR takes 50 for 1950.
+        2050.. if format.contains("%y") => clock.checked_sub(100.years()).ok(),
+        _ => Some(clock),
     }
 }

@@ -81,6 +81,7 @@ create package sys.standard is
   function extractvalue(xml xmltype, xpath varchar2) return varchar2 as 'sys.extractvalue';
   function json(jsn json) return json as '$1::jsonb';
   function json_serialize(jsn json) return varchar2 as 'sys.json_text';
+  function json_value(jsn clob, path varchar2) return varchar2 as 'sys.json_value';
   function json_value(jsn json, path varchar2) return varchar2 as 'sys.json_value';
 end;
 
@@ -97,7 +98,7 @@ create package sys.utl_raw is
   function cast_to_varchar2(r raw) return varchar2;
   function length(r raw) return pls_integer as 'length';
   function concat(r1 raw, r2 raw) return raw as
-    'nullif(coalesce($1, '''') || coalesce($2, ''''), '''')';
+    'nullif(coalesce($1::bytea, '''') || coalesce($2::bytea, ''''), '''')';
 end;
 
 create type sys.odcivarchar2list as table of varchar2;

@@ -3,17 +3,18 @@
 create or replace function pgaq_oracle.cron(job_name text, calendar text, starts timestamptz)
 returns text language plpgsql stable as $$
 declare
-  frequencies constant text[] := '{SECONDLY, MINUTELY, HOURLY, DAILY, WEEKLY, MONTHLY}';
+  frequencies constant text[] := '{SECONDLY, MINUTELY, HOURLY, DAILY, WEEKLY, MONTHLY}'::text[];
   clauses constant jsonb := (
     select jsonb_object_agg(split_part(clause, '=', 1), split_part(clause, '=', 2))
     from string_to_table(upper(regexp_replace(calendar, e'\\s', '', 'g')), ';') clause
     where clause <> '');
   frequency constant int := array_position(frequencies, clauses ->> 'FREQ');
-  step constant int := coalesce(substring(clauses ->> 'INTERVAL' from '^[0-9]{1,4}$')::int, 1);
+  step constant int := coalesce(
+    substring(coalesce(clauses ->> 'INTERVAL', '1') from '^[0-9]{1,4}$')::int, 0);
   -- The second, the minute and the hour: the clause for each, its range, and its start.
-  names constant text[] := '{BYSECOND, BYMINUTE, BYHOUR}';
-  ranges constant int[] := '{60, 60, 24}';
-  firsts constant int[] := string_to_array(to_char(starts, 'SS MI HH24'), ' ');
+  names constant text[] := '{BYSECOND, BYMINUTE, BYHOUR}'::text[];
+  ranges constant int[] := '{60, 60, 24}'::int[];
+  firsts constant int[] := string_to_array(to_char(starts, 'SS MI HH24'), ' ')::int[];
   fields text[];
 begin
   -- Cron starts afresh each minute, hour and day, so a step must divide that.

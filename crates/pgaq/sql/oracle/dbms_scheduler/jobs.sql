@@ -21,7 +21,7 @@ create or replace function pgaq_oracle.create_runner(
   queue text, procedure text, comments text, end_date timestamptz, ticks_a_run int
 ) returns void language plpgsql as $$
 declare
-  action constant regprocedure := procedure || '()';
+  action constant regprocedure := (procedure || '()')::regprocedure;
   runner constant text := (
     select format('%s.%I', pronamespace::regnamespace, 'run_' || queue) from pg_catalog.pg_proc
     where oid = action);

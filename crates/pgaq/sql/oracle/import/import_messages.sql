@@ -59,9 +59,12 @@ begin
   elsif q.grouped and exists (select from unnest(messages) where enq_txn_id is null) then
     raise exception 'queue "%" is grouped, and the row has no ENQ_TXN_ID', queue
       using errcode = 'AQ006', hint = 'Export that column too.';
+  elsif q.multiple_consumers and consumers ? pgaq_oracle.agent_key(null, null) then
+    raise exception 'queue "%" has several consumers, and the row has no CONSUMER_NAME', queue
+      using errcode = 'AQ012', hint = 'Export that column too, and ADDRESS.';
   end if;
-  select jsonb_object_agg(key, case
-    when value is null then (pgaq_private.consumer_named(q, null)).lane
+  select jsonb_object_agg(coalesce(value, ''), case
+    when value is null then q.lane
     else (pgaq_private.add_consumer(q, value)).lane
   end)
   into lanes from jsonb_each_text(consumers);
@@ -71,20 +74,21 @@ begin
   lock table pgaq_oracle.imported in share row exclusive mode;
   with given as materialized (
     select m.msg_id, m.ordinality as n,
-      (lanes ->> pgaq_oracle.agent_key(m.consumer_name, m.address))::int as lane
+      coalesce(consumers ->> pgaq_oracle.agent_key(m.consumer_name, m.address), '') as consumer
     from unnest(messages) with ordinality m
     where m.msg_state <> 'PROCESSED' or q.retention > interval '0'
   ), known as materialized (
-    select msgid as msg_id, max(id) as id, array_agg(lane) as lanes from pgaq_oracle.imported
-    where msgid = any(array(select msg_id from given)) group by msgid
+    select msgid as msg_id, max(id) as id, array_agg(consumer) as names from pgaq_oracle.imported
+    where msgid = any(array(select msg_id from given)) and queue_id = q.id group by msgid
   ), fresh as materialized (
-    select msg_id, lane, min(n) as n,
+    select msg_id, consumer, (lanes ->> consumer)::int as lane, min(n) as n,
       coalesce(known.id, new_ids[min(min(n)) over (partition by msg_id)]) as id
     from given left join known using (msg_id)
-    where (lane = any(known.lanes)) is not true
-    group by msg_id, lane, known.id
+    where (consumer = any(known.names)) is not true
+    group by msg_id, consumer, known.id
   ), noted as (
-    insert into pgaq_oracle.imported (msgid, lane, id) select msg_id, lane, id from fresh
+    insert into pgaq_oracle.imported (msgid, queue_id, consumer, id)
+    select msg_id, q.id, consumer, id from fresh
   ), stored as (
     select m, fresh.id, fresh.lane
     from (select unnest(messages) as m, generate_subscripts(messages, 1) as n) numbered
@@ -151,3 +155,19 @@ returns text language sql immutable as $$
     else 'max_attempts'
   end
 $$;
+
+-- Lets a queue's rows be imported again, once none of them can be doubled by that.
+create or replace function sys.forget_imports(queue text) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  q constant pgaq_private.queues :=
+    pgaq_private.open_queue(pgaq_oracle.native_queue_name(queue), 'manage');
+begin
+  lock table pgaq_oracle.imported in share row exclusive mode;
+  if exists (select from pgaq.messages(q.name)) or exists (select from pgaq.dead_letters(q.name))
+  then
+    raise exception 'queue "%" has messages or dead letters, which an import could double', q.name
+      using errcode = 'object_in_use', hint = 'Purge it, and its exception queue.';
+  end if;
+  delete from pgaq_oracle.imported where queue_id = q.id;
+end $$;

@@ -37,13 +37,14 @@ begin
     coalesce(pg_sequence_last_value('pgaq_private.message_ids'), 0) + 1);
 end $$;
 
--- The messages that came from Oracle. A row counts while its consumer still has that lane, so what
--- a purge or a drop has removed can be imported again.
+-- The rows that came from Oracle, by the queue that they were enqueued to. They outlive their
+-- messages, so that an import can be repeated. `consumer` is empty in a queue that has only one.
 create table pgaq_oracle.imported (
   msgid bytea,
-  lane int,
+  queue_id int,
+  consumer text collate "C",
   id bigint not null,
-  primary key (msgid, lane)
+  primary key (msgid, queue_id, consumer)
 );
 
 -- A row of Oracle's view AQ$<queue table>; see sys.import_messages.

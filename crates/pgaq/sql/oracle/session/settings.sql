@@ -16,3 +16,15 @@ create or replace function pgaq_oracle.save_setting(
 ) returns void language sql as $$
   select set_config('pgaq.oracle_' || name, coalesce(value, ''), for_transaction)
 $$;
+
+-- What an autonomous routine's connection takes over, and the way to do that.
+create or replace function pgaq_oracle.shared_settings()
+returns jsonb language sql stable as $$
+  select jsonb_object_agg(name, pgaq_oracle.setting(name))
+  from unnest('{error, action, client_identifier, client_info, date_format}'::text[]) name
+$$;
+
+create or replace function pgaq_oracle.take_settings(settings jsonb)
+returns bigint language sql as $$
+  select count(pgaq_oracle.save_setting(key, value)) from jsonb_each_text(settings)
+$$;

@@ -26,6 +26,7 @@ begin
     perform pgaq_oracle.fail_in_plsql(22626,
       format('Type Mismatch: the ANYDATA holds a %s, and not a %s', self.type_name, wanted));
   end if;
+  perform 'PRAGMA:disable:check';  -- The assignment reads the text as whatever type is wanted.
   value := self.value;
   result := 0;
 end $$;

@@ -12,9 +12,11 @@ declare
 begin
   perform pgaq_oracle.on_loopback(who, format(
     'select set_config(''search_path'', %L, false) || set_config(''timezone'', %L, false)
-       || set_config(''lock_timeout'', %L, false) || pgaq_oracle.keep_values(%L)',
+       || set_config(''lock_timeout'', %L, false) || pgaq_oracle.keep_values(%L)
+       || set_config(''application_name'', %L, false) || pgaq_oracle.take_settings(%L)',
     pgaq_oracle.callers_path(), current_setting('timezone'), pgaq_oracle.longest_lock_wait(),
-    pgaq_oracle.package_values()), null::text);
+    pgaq_oracle.package_values(), current_setting('application_name'),
+    pgaq_oracle.shared_settings()), null::text);
 
   -- A CALL may commit only if it is all that is sent.
   if results = 0 then
@@ -25,10 +27,20 @@ begin
     into written using pgaq_oracle.loopback_name(), call;
   end if;
 
-  perform pgaq_oracle.keep_values(
-    pgaq_oracle.on_loopback(who, 'select pgaq_oracle.package_values()', null::jsonb));
+  perform pgaq_oracle.fetch_package_values(who);
   return written;
-exception when connection_exception or operator_intervention or query_canceled then
-  perform pgaq_oracle.disconnect_loopback(dblink);
-  raise;
+exception
+  when connection_exception or operator_intervention or query_canceled then
+    perform pgaq_oracle.disconnect_loopback(dblink);
+    raise;
+  when others then
+    perform pgaq_oracle.fetch_package_values(who);
+    raise;
+end $$;
+
+create or replace function pgaq_oracle.fetch_package_values(who text)
+returns bigint language plpgsql as $$
+begin
+  return pgaq_oracle.keep_values(
+    pgaq_oracle.on_loopback(who, 'select pgaq_oracle.package_values()', null::jsonb));
 end $$;

@@ -28,6 +28,17 @@ immutable return justify_hours(make_interval(secs => amount * 86400 / pgaq_oracl
 
 -- In the session's own zone, a time that summer time skips would move by an hour.
 create or replace function sys.to_timestamp(value text, format text)
-returns timestamp language sql stable set timezone = 'UTC' as $$
-  select pg_catalog.to_timestamp(value, format)::timestamp
-$$;
+returns timestamp language plpgsql stable set timezone = 'UTC' as $$
+declare
+  moment constant timestamp := pg_catalog.to_timestamp(value, format);
+  padded constant text := pg_catalog.to_char(moment, replace(format, 'FM', ''));
+begin
+  -- PostgreSQL passes over what is left when the format ends.
+  if format !~* 'FF' and length(regexp_replace(value, '[^0-9]', '', 'g'))
+    > length(regexp_replace(padded, '[^0-9]', '', 'g')) + (format ~* '(^|[^Y])YY([^Y]|$)')::int * 2
+  then
+    perform pgaq_oracle.fail_in_plsql(
+      1830, 'date format picture ends before converting entire input string');
+  end if;
+  return moment;
+end $$;

@@ -67,7 +67,8 @@ create or replace function pgaq_oracle.routines_named(name text, with_methods bo
 returns setof regprocedure language sql stable as $$
   select p.oid::regprocedure
   from parse_ident(name) parts, lateral (select parts[cardinality(parts)]) own (name), pg_proc p
-  where (p.proname = own.name or with_methods and starts_with(p.proname, own.name || '__'))
+  where (p.proname in (own.name, own.name || '__try')
+      or with_methods and starts_with(p.proname, own.name || '__'))
     and case cardinality(parts)
       when 1 then pg_function_is_visible(p.oid) and p.pronamespace <> 'pg_catalog'::regnamespace
       else p.pronamespace = to_regnamespace(quote_ident(parts[1]))
@@ -79,7 +80,9 @@ create or replace procedure sys.drop_routines(type text, only_body boolean) lang
 declare
   routines constant text := (
     select string_agg(routine::text, ', ') from pgaq_oracle.routines_named(type, true) routine
-    where not only_body or routine not in (select pgaq_oracle.routines_named(type, false)));
+    where (not only_body or routine not in (select pgaq_oracle.routines_named(type, false)))
+      -- One that neither takes nor gives the type may only happen to have such a name.
+      and routine in (select objid from pg_catalog.pg_depend where refobjid = to_regtype(type)));
 begin
   if routines is not null and to_regtype(type) is not null then
     execute 'drop routine ' || routines;

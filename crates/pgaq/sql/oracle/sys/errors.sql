@@ -15,7 +15,8 @@ returns int language sql immutable as $$
       "23505": 1, "55P03": 54, "40P01": 60, "42703": 904, "42P01": 942, "42P07": 955,
       "34000": 1001, "42501": 1031, "23502": 1400, "P0003": 1422, "21000": 1427, "42701": 1430,
       "22003": 1438, "22012": 1476, "22P02": 1722, "42704": 1918, "42710": 1920, "23514": 2290,
-      "23503": 2291, "42883": 4043, "2F005": 6503, "42P03": 6511, "40001": 8177, "22001": 12899
+      "23503": 2291, "42883": 4043, "2F005": 6503, "42P03": 6511, "40001": 8177, "22001": 12899,
+      "22007": 1858, "22008": 1847
     }'::jsonb ->> sqlstate)::int, 1000000)
   end
 $$;
@@ -31,6 +32,8 @@ begin
   error.state := case
     when site <> 'change' and state in ('22001', '22003', '22004') then value_error
     when site = 'plsql' and state = '22P02' then value_error
+    when state = '42704' and message like 'type %' then '42883'
+    when state = '42710' and message like 'type %' then '42P07'
     else state
   end;
   error.code := sys.sqlcode(error.state);

@@ -11,6 +11,15 @@ immutable return (
   from jsonb_path_query(document, path::jsonpath, silent => true) found
   having count(*) = 1 and min(jsonb_typeof(found)) not in ('object', 'array'));
 
+-- Text that is not JSON gives null too.
+create or replace function sys.json_value(document text, path text)
+returns text language plpgsql immutable as $$
+begin
+  return sys.json_value(document::jsonb, path);
+exception when invalid_text_representation then
+  return null;
+end $$;
+
 create or replace function sys.json_scalar(self sys.json_object_t, key text) returns text
 immutable return case
   when jsonb_typeof((self).document -> key) not in ('object', 'array')

@@ -46,13 +46,13 @@ returns int language sql immutable as $$
 $$;
 
 -- With `count` more elements, which are null or copies of the one at `model`.
-create or replace function sys.extended(list anyarray, count int, model int, "limit" int)
+create or replace function sys.extended(list anyarray, count int, model int, most int)
 returns anyarray language plpgsql as $$
 declare
   longer alias for $0;
 begin
-  if sys.size(list) + count > "limit" then
-    perform sys.subscript(0, "limit");
+  if sys.size(list) + count > most then
+    perform sys.subscript(0, most);
   end if;
   longer := list;
   for index in cardinality(list) + 1 .. cardinality(list) + coalesce(count, 0) loop
