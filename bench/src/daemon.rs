@@ -12,9 +12,14 @@ pub struct Daemon(Child);
 impl Daemon {
     /// A daemon for `source`, whose routes may lead to the server `far`.
     pub fn start(source: &Database, far: &Server) -> Result<Self> {
+        Self::serve(&source.url(), far)
+    }
+
+    /// As [`start`](Self::start), for a server or a SQLite file with this URL.
+    pub fn serve(url: &str, far: &Server) -> Result<Self> {
         let mut command = pgaq_command()?;
         command.args(["--tethered", "run"]).stdin(Stdio::piped());
-        command.env_clear().env("DATABASE_URL", source.url());
+        command.env_clear().env("DATABASE_URL", url);
         command.env("PGAQ_LOG", "error");
         let child = command.env("PGPASSWORD", far.password()).spawn();
         Ok(Self(child.context(
@@ -24,6 +29,17 @@ impl Daemon {
 
     pub fn peak_megabytes(&self) -> Result<f64> {
         peak_megabytes(self.0.id())
+    }
+
+    /// The processor time that its living threads have used.
+    pub fn cpu_seconds(&self) -> Result<f64> {
+        let mut nanoseconds = 0.0;
+        for thread in std::fs::read_dir(format!("/proc/{}/task", self.0.id()))? {
+            let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+            let running = figures.split(' ').next().context("no time in /proc")?;
+            nanoseconds += running.parse::<f64>()?;
+        }
+        Ok(nanoseconds / 1e9)
     }
 }
 

@@ -16,6 +16,7 @@ mod propagation;
 mod rings;
 mod scale;
 mod snapshot;
+mod sqlite;
 mod tenants;
 pub mod workers;
 
@@ -38,6 +39,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("capture", capture::run),
     ("propagation", propagation::run),
     ("rings", rings::run),
+    ("sqlite", sqlite::writes),
+    ("sqlite", sqlite::routes),
     ("history", history::run),
     ("oracle", oracle::run),
     ("convert", cutover::convert),

@@ -14,7 +14,7 @@ use crate::report::{Report, Row};
 
 const BACKLOG: u32 = 300_000;
 const DEEP_BACKLOG: u32 = 1_000_000;
-const TRANSACTION: u32 = 10_000;
+pub const TRANSACTION: u32 = 10_000;
 const LARGE_MESSAGES: u32 = 300;
 const SAMPLES: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -61,7 +61,7 @@ fn route<'a>(near: &'a Server, far: &'a Server) -> Result<(Database<'a>, Databas
     Ok((source, destination))
 }
 
-fn fill(database: &Database, statement: &str, backlog: u32) -> Result<()> {
+pub fn fill(database: &Database, statement: &str, backlog: u32) -> Result<()> {
     let mut client = database.client()?;
     for _ in 0..backlog / TRANSACTION {
         client.batch_execute(statement)?;
@@ -70,7 +70,7 @@ fn fill(database: &Database, statement: &str, backlog: u32) -> Result<()> {
 }
 
 /// Gives messages a second, and the daemon's peak memory.
-fn catch_up(near: &Server, far: &Server, backlog: u32) -> Result<(f64, f64)> {
+pub fn catch_up(near: &Server, far: &Server, backlog: u32) -> Result<(f64, f64)> {
     let (source, destination) = route(near, far)?;
     let batch = format!("array_fill('{PAYLOAD}'::jsonb, array[{TRANSACTION}])");
     fill(

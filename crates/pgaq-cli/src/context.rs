@@ -1,5 +1,7 @@
 //! What every command is given: the database, and the form of its output.
 
+use std::path::PathBuf;
+
 use anyhow::{Context as _, Result, ensure};
 use pgaq::schema::{self, Layers};
 use pgaq::{Config, ErrorKind};
@@ -11,7 +13,7 @@ use crate::output::{Output, note};
 /// The global options.
 #[derive(Debug, clap::Args)]
 pub struct Context {
-    /// The database [default: DATABASE_URL, else the PG* variables, else pgaq's local one]
+    /// The database, or sqlite:PATH [default: DATABASE_URL, else the PG* variables, else pgaq's local one]
     #[arg(
         short,
         long,
@@ -29,6 +31,25 @@ impl Context {
     /// A connection to a database whose schema fits this binary.
     pub async fn connect(&self) -> Result<Client> {
         connect(&self.config().await?).await
+    }
+
+    /// The SQLite file that was named in place of a server.
+    pub fn sqlite_file(&self) -> Result<Option<PathBuf>> {
+        let from_env = std::env::var("DATABASE_URL").ok();
+        let urls = match self.database_url.is_empty() {
+            true => from_env.as_slice(),
+            false => &self.database_url,
+        };
+        let Some(path) = urls.iter().find_map(|url| url.strip_prefix("sqlite:")) else {
+            return Ok(None);
+        };
+        ensure!(urls.len() == 1, "a SQLite file needs a command of its own");
+        // SQLAlchemy reads sqlite:///till.db as a relative path, and sqlx as an absolute one.
+        ensure!(
+            !path.is_empty() && !path.starts_with("//"),
+            "name a SQLite file as sqlite:PATH, as in sqlite:till.db or sqlite:/var/till.db"
+        );
+        Ok(Some(path.into()))
     }
 
     /// The one database to use.

@@ -11,6 +11,17 @@ use crate::sql::Sql;
 /// How many dead letters a table shows, unless it is told.
 const TABLE_ROWS: u32 = 100;
 
+pub const COLUMNS: &[&str] = &[
+    "id",
+    "consumer",
+    "reason",
+    "attempts",
+    "died_at",
+    "last_error",
+    "payload",
+    "bytes",
+];
+
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// List dead letters, and why each died
@@ -29,22 +40,22 @@ pub enum Command {
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Filter {
     /// The queue that they died in
-    queue: String,
+    pub queue: String,
     /// Only these messages
     #[arg(long = "id", value_name = "IDS", value_delimiter = ',')]
-    ids: Option<Vec<i64>>,
+    pub ids: Option<Vec<i64>>,
     /// Only those of this subscriber
     #[arg(short, long, value_name = "NAME")]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
     /// Only those that died of this
     #[arg(long, value_parser = ["max_attempts", "expired", "rejected", "given_up", "dependency"])]
-    reason: Option<String>,
+    pub reason: Option<String>,
     /// Only those whose last error is LIKE this, as in '%timeout%'
     #[arg(long, value_name = "PATTERN")]
-    error_like: Option<String>,
+    pub error_like: Option<String>,
     /// Only those whose correlation is LIKE this
     #[arg(long, value_name = "PATTERN")]
-    correlation: Option<String>,
+    pub correlation: Option<String>,
 }
 
 impl Command {
@@ -55,15 +66,15 @@ impl Command {
             Self::List { filter, count } => list(&client, output, filter, count).await,
             Self::Redrive(filter) => {
                 let redriven = client.call("redrive", &filter).await?.one()?;
-                let words = format!(
-                    "Sent {} back to \"{}\".",
-                    counted(redriven, "message"),
-                    filter.queue
-                );
-                output.outcome(words, json!({ "redriven": redriven }))
+                report_redrive(output, &filter.queue, redriven)
             }
         }
     }
+}
+
+pub fn report_redrive(output: Output, queue: &str, redriven: u64) -> Result<()> {
+    let words = format!("Sent {} back to \"{queue}\".", counted(redriven, "message"));
+    output.outcome(words, json!({ "redriven": redriven }))
 }
 
 async fn list(client: &impl Sql, output: Output, filter: Filter, count: Option<u32>) -> Result<()> {
@@ -88,16 +99,7 @@ async fn list(client: &impl Sql, output: Output, filter: Filter, count: Option<u
     let mut parameters = vec![json!(filter.queue), json!(max_rows), json!(limit)];
     parameters.extend(filters);
 
-    let mut listing = output.listing(&[
-        "id",
-        "consumer",
-        "reason",
-        "attempts",
-        "died_at",
-        "last_error",
-        "payload",
-        "bytes",
-    ]);
+    let mut listing = output.listing(COLUMNS);
     (client.select_each(query, &parameters, |letter| listing.add(letter))).await?;
     let is_cut_short = count.is_none() && limit == u32::try_from(listing.count()).ok();
     listing.finish()?;

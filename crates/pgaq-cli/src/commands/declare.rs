@@ -14,7 +14,7 @@ pub struct Declare<T: clap::Args> {
     #[arg(long)]
     // An older schema lacks the parameter, so it is passed only when it is needed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    if_not_exists: bool,
+    pub if_not_exists: bool,
 }
 
 impl<T: clap::Args> Declare<T> {

@@ -11,13 +11,13 @@ use crate::output::{print, progress};
 pub struct Args {
     /// Add the Oracle layer: dbms_aq, dbms_aqadm and dbms_transform
     #[arg(long)]
-    oracle: bool,
+    pub oracle: bool,
     /// Print the SQL for psql or a migration tool, and connect to nothing
     #[arg(long)]
-    print: bool,
+    pub print: bool,
     /// With --print: join the migration tool's transaction, in place of beginning and committing one
     #[arg(long, requires = "print")]
-    no_transaction: bool,
+    pub no_transaction: bool,
 }
 
 impl Args {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::declare::Declare;
 use crate::context::Context;
-use crate::output::{counted, note};
+use crate::output::{Output, counted, note};
 use crate::sql::Sql;
 
 #[derive(Debug, clap::Subcommand)]
@@ -32,9 +32,9 @@ pub enum Command {
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Link {
     /// The link
-    name: String,
+    pub name: String,
     /// postgresql://user@host/database; the daemon takes the password from ~/.pgpass or PGPASSWORD
-    url: String,
+    pub url: String,
 }
 
 impl Command {
@@ -54,9 +54,7 @@ impl Command {
             }
             Self::Test { name } => {
                 let queues = pgaq::propagate::test_link(&client, &name).await?;
-                let count = counted(queues.len() as u64, "queue");
-                let words = format!("Link \"{name}\" works, and reaches {count}.");
-                (cx.output).outcome(words, json!({ "link": name, "queues": queues }))?;
+                report_test(cx.output, &name, &queues)?;
             }
             Self::List => {
                 let links = client.select("select * from pgaq.links order by name", &[]);
@@ -72,9 +70,15 @@ impl Command {
     }
 }
 
+pub fn report_test(output: Output, name: &str, queues: &[impl Serialize]) -> Result<()> {
+    let count = counted(queues.len() as u64, "queue");
+    let words = format!("Link \"{name}\" works, and reaches {count}.");
+    output.outcome(words, json!({ "link": name, "queues": queues }))
+}
+
 impl Link {
     /// A mistyped URL should fail now, and not in a daemon's log.
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         // The server refuses a password too, but by then it may have logged it.
         let address = self.url.split('?').next().unwrap_or_default();
         let in_login = (address.parse::<tokio_postgres::Config>())

@@ -19,6 +19,7 @@ mod route;
 mod run;
 mod schedule;
 mod send;
+mod sqlite;
 mod subscriber;
 mod uninstall;
 mod work;
@@ -98,6 +99,9 @@ pub enum Command {
 
 impl Command {
     pub async fn run(self, cx: &Context) -> Result<()> {
+        if let Some(path) = cx.sqlite_file()?.filter(|_| self.uses_a_database()) {
+            return sqlite::run(self, &path, cx.output).await;
+        }
         match self {
             Self::Demo(args) => args.run().await,
             Self::Install(args) => args.run(cx).await,
@@ -129,5 +133,16 @@ impl Command {
                 print(&String::from_utf8(script)?)
             }
         }
+    }
+
+    fn uses_a_database(&self) -> bool {
+        !matches!(
+            self,
+            Self::Demo(_)
+                | Self::Local(_)
+                | Self::Warden
+                | Self::Convert(_)
+                | Self::Completions { .. }
+        )
     }
 }

@@ -142,9 +142,9 @@ pub struct Directions {
 #[derive(Debug, clap::Args)]
 pub struct Doomed {
     /// The queue
-    name: String,
+    pub name: String,
     #[command(flatten)]
-    confirmation: Confirmation,
+    pub confirmation: Confirmation,
 }
 
 #[derive(Debug, clap::Args, Serialize)]

@@ -17,36 +17,36 @@ const BATCH: u64 = 100;
 
 /// Which messages.
 #[derive(Debug, clap::Args, Serialize)]
-struct Selection {
+pub struct Selection {
     /// The queue or ring
-    queue: String,
+    pub queue: String,
     /// The subscriber, on a queue with several consumers
     #[arg(short, long, value_name = "NAME")]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
     /// Only the message with this id
     #[arg(long)]
-    id: Option<i64>,
+    pub id: Option<i64>,
     /// Only messages whose correlation is LIKE this
     #[arg(long, value_name = "PATTERN")]
-    correlation: Option<String>,
+    pub correlation: Option<String>,
     /// Only messages for which this SQL over payload, headers, priority and correlation is true
     #[arg(long, value_name = "SQL")]
-    condition: Option<String>,
+    pub condition: Option<String>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Receive {
     #[command(flatten)]
-    selection: Selection,
+    pub selection: Selection,
     /// Take up to this many
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1)]
-    count: u64,
+    pub count: u64,
     /// Take messages until none is ready
     #[arg(long, conflicts_with = "count")]
-    all: bool,
+    pub all: bool,
     /// When none is ready, wait this long for one
     #[arg(long, value_name = "INTERVAL")]
-    wait: Option<String>,
+    pub wait: Option<String>,
 }
 
 impl Receive {

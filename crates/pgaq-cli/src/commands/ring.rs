@@ -72,95 +72,95 @@ pub enum Command {
 pub struct Create {
     #[command(flatten)]
     #[serde(flatten)]
-    settings: Settings,
+    pub settings: Settings,
     /// How many unread messages it holds
     #[arg(long)]
-    capacity: u64,
+    pub capacity: u64,
     /// Give it named readers, which `subscriber add` adds
     #[arg(long)]
-    multiple_consumers: bool,
+    pub multiple_consumers: bool,
     /// jsonb, bytea or a composite type [default: jsonb]
     #[arg(long, value_name = "TYPE")]
-    payload_type: Option<String>,
+    pub payload_type: Option<String>,
     /// Reads of a message before --on-failure applies [default: 6]
     #[arg(long, value_name = "N")]
-    max_attempts: Option<u32>,
+    pub max_attempts: Option<u32>,
     /// Where its messages are stored
     #[arg(long)]
-    tablespace: Option<String>,
+    pub tablespace: Option<String>,
     /// Where writes go on when that is full
     #[arg(long, value_name = "TABLESPACE")]
-    alternate_tablespace: Option<String>,
+    pub alternate_tablespace: Option<String>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Settings {
     /// The ring
-    name: String,
+    pub name: String,
     /// The largest message; 32768 for a new ring
     #[arg(long, value_name = "BYTES")]
-    max_message_bytes: Option<u32>,
+    pub max_message_bytes: Option<u32>,
     /// What happens when a message has used up its attempts; exception_queue for a new ring
     #[arg(long, value_parser = ["exception_queue", "hold"])]
-    on_failure: Option<String>,
+    pub on_failure: Option<String>,
     /// How full it is when it warns; 80 for a new ring
     #[arg(long, value_name = "PERCENT")]
-    warn_percent: Option<u8>,
+    pub warn_percent: Option<u8>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Group {
     /// The ring
-    name: Option<String>,
+    pub name: Option<String>,
     /// Every ring whose name is LIKE this, such as 'pay%'
     #[arg(long, conflicts_with = "name")]
-    pattern: Option<String>,
+    pub pattern: Option<String>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Hold {
     #[command(flatten)]
     #[serde(flatten)]
-    group: Group,
+    pub group: Group,
     /// Reading
     #[arg(long)]
-    reading: bool,
+    pub reading: bool,
     /// Writing
     #[arg(long)]
-    writing: bool,
+    pub writing: bool,
     /// Only this reader
     #[arg(long, conflicts_with = "writing")]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Skip {
     /// The ring
-    name: String,
+    pub name: String,
     /// The reader, if the ring has several
     #[arg(long)]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
     /// Past every message up to and including this position
     #[arg(long, value_name = "POSITION")]
-    up_to: Option<u64>,
+    pub up_to: Option<u64>,
     /// Past every message
     #[arg(long = "all", conflicts_with = "up_to")]
-    everything: bool,
+    pub everything: bool,
     #[command(flatten)]
     #[serde(skip)]
-    confirmation: Confirmation,
+    pub confirmation: Confirmation,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Rewind {
     /// The ring
-    name: String,
+    pub name: String,
     /// The reader, if the ring has several
     #[arg(long)]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
     /// The first position to read again [default: the oldest]
     #[arg(long = "to", value_name = "POSITION")]
-    to_position: Option<u64>,
+    pub to_position: Option<u64>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
@@ -304,7 +304,10 @@ impl Hold {
 }
 
 fn tally(output: Output, done: &str, count: &Rows) -> Result<()> {
-    let count = count.one()?;
+    report_count(output, done, count.one()?)
+}
+
+pub fn report_count(output: Output, done: &str, count: u64) -> Result<()> {
     output.outcome(
         format_args!("{done} {}.", counted(count, "message")),
         json!({ "messages": count }),

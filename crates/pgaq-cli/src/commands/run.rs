@@ -14,9 +14,9 @@ use crate::shutdown;
 pub struct Args {
     /// The most routes that move messages at one time
     #[arg(long, value_name = "N", env = "PGAQ_MAX_ROUTES")]
-    max_routes: Option<NonZeroUsize>,
+    pub max_routes: Option<NonZeroUsize>,
     #[command(flatten)]
-    console: console::Options,
+    pub console: console::Options,
 }
 
 impl Args {

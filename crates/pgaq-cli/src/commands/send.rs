@@ -15,7 +15,7 @@ use tokio_postgres::{Client, Transaction};
 use crate::context::Context;
 use crate::failure::from_server;
 use crate::input::{self, Field, Format, Payload};
-use crate::output::{counted, progress};
+use crate::output::{Output, counted, progress};
 use crate::sql::Sql;
 
 /// A batch is sent when it has this many messages, or this many bytes.
@@ -25,70 +25,70 @@ const BATCH_BYTES: usize = 4 << 20;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The queue or ring
-    queue: String,
+    pub queue: String,
     /// Read this file [default: standard input]
     #[arg(short, long)]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// The name of this feeder: messages that it has sent before, by their number, are left out
     #[arg(long, value_name = "NAME")]
-    source: Option<String>,
+    pub source: Option<String>,
     /// The feeder's number for the first message of this input
     #[arg(long, value_name = "N", default_value_t = 1, requires = "source")]
-    source_seq: i64,
+    pub source_seq: i64,
     /// Wait this long for room in a full ring
     #[arg(long, value_name = "INTERVAL", default_value = "0")]
-    wait: String,
+    pub wait: String,
     #[command(flatten)]
-    properties: Properties,
+    pub properties: Properties,
     #[command(flatten)]
-    job: JobOptions,
+    pub job: JobOptions,
     #[command(flatten)]
-    input: input::Options,
+    pub input: input::Options,
 }
 
 /// The fields of `pgaq.new_message`, and where to find those that differ by message.
 #[derive(Debug, clap::Args, Serialize)]
 #[command(next_help_heading = "Properties of every message")]
-struct Properties {
+pub struct Properties {
     /// Smaller goes first [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    priority: Option<i32>,
+    pub priority: Option<i32>,
     /// Not ready before this has passed, as in `30s` or `2 hours`
     #[arg(long, value_name = "INTERVAL", allow_hyphen_values = true)]
-    delay: Option<String>,
+    pub delay: Option<String>,
     /// Dead if still there this long after it became ready
     #[arg(long, value_name = "INTERVAL", allow_hyphen_values = true)]
-    expiration: Option<String>,
+    pub expiration: Option<String>,
     /// A label to find it by
     #[arg(long, value_name = "TEXT")]
-    correlation: Option<String>,
+    pub correlation: Option<String>,
     /// A JSON object
     #[arg(long, value_name = "JSON", value_parser = |text: &str| text.parse::<Value>())]
-    headers: Option<Value>,
+    pub headers: Option<Value>,
     /// Send to this consumer, in place of the subscribers (repeatable)
     #[arg(long = "recipient", value_name = "NAME")]
-    recipients: Option<Vec<String>>,
+    pub recipients: Option<Vec<String>>,
     /// Messages with one key are handled one at a time, in order
     #[arg(long)]
-    key: Option<String>,
+    pub key: Option<String>,
     /// Take the key from this field of each payload
     #[arg(long, value_name = "FIELD", conflicts_with = "key")]
-    key_field: Option<String>,
+    pub key_field: Option<String>,
     /// Leave the message out if this key was sent within the queue's window
     #[arg(long, value_name = "KEY")]
-    dedup_key: Option<String>,
+    pub dedup_key: Option<String>,
     /// Take the de-duplication key from this field of each payload
     #[arg(long, value_name = "FIELD", conflicts_with = "dedup_key")]
-    dedup_field: Option<String>,
+    pub dedup_field: Option<String>,
     /// Not ready until these messages are processed
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
-    depends_on: Option<Vec<i64>>,
+    pub depends_on: Option<Vec<i64>>,
 }
 
 /// The parameters of `pgaq.make_message` that are no fields of `pgaq.new_message`.
 #[derive(Debug, Default, PartialEq, clap::Args, Serialize)]
 #[command(next_help_heading = "Properties of every message")]
-struct JobOptions {
+pub struct JobOptions {
     /// Whether the messages in --depends-on must be processed, or only finished in any way [default: processed]
     #[arg(long, value_name = "OUTCOME", value_parser = ["processed", "finished"], requires = "depends_on")]
     run_after: Option<String>,
@@ -117,9 +117,9 @@ struct JobOptions {
 
 /// What became of the input.
 #[derive(Debug, Default, Serialize)]
-struct Tally {
-    sent: u64,
-    duplicates: u64,
+pub struct Tally {
+    pub sent: u64,
+    pub duplicates: u64,
     first_id: Option<i64>,
     last_id: Option<i64>,
 }
@@ -127,8 +127,11 @@ struct Tally {
 impl Args {
     pub async fn run(self, cx: &Context) -> Result<()> {
         let mut client = cx.connect().await?;
-        let output = cx.output;
         let tally = self.send(&mut client).await?;
+        self.report(cx.output, &tally)
+    }
+
+    pub fn report(&self, output: Output, tally: &Tally) -> Result<()> {
         let mut words = format!(
             "Sent {} to \"{}\"",
             counted(tally.sent, "message"),
@@ -180,7 +183,7 @@ impl Args {
     }
 
     /// Reads on a thread of its own, a batch ahead of the server.
-    fn read(
+    pub fn read(
         &self,
         format: Format,
         fields: Vec<Field>,

@@ -36,25 +36,25 @@ pub enum Command {
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Subscription {
     /// A queue or ring with several consumers
-    queue: String,
+    pub queue: String,
     /// The subscriber
-    name: String,
+    pub name: String,
     /// Only messages for which this SQL over payload, headers, priority and correlation is true
     #[arg(long, value_name = "SQL")]
-    rule: Option<String>,
+    pub rule: Option<String>,
     /// Deliver what this SQL makes of the payload
     #[arg(long, value_name = "SQL")]
-    transformation: Option<String>,
+    pub transformation: Option<String>,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct NewSubscription {
     #[command(flatten)]
     #[serde(flatten)]
-    subscription: Subscription,
+    pub subscription: Subscription,
     /// Also give it what the queue retains from this time on, as in `yesterday` or `2030-01-31 09:00+01`
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    since: Option<String>,
+    pub since: Option<String>,
 }
 
 /// Raises the error for an unknown queue, which a view cannot. `None` stands for every queue.

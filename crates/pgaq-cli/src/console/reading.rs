@@ -22,6 +22,9 @@ const ROUTES: &str = "
     select queue, name, link, to_queue, to_consumer, state, messages, bytes, rejected, batches, failures, total_failures,
       last_error, last_error_at, last_run_at, next_run_at, rule, transformation
     from pgaq.propagations order by queue, name";
+const EDGES: &str = "select * from pgaq.edges order by queue, name";
+/// Release 0.1.0 has no edges.
+const HAS_EDGES: &str = "select where to_regclass('pgaq.edges') is not null";
 const LINKS: &str = "select name, url from pgaq.links";
 
 pub struct Reading {
@@ -30,6 +33,7 @@ pub struct Reading {
     pub queues: BTreeMap<String, Queue>,
     pub routes: Vec<Route>,
     pub links: Vec<RemoteLink>,
+    pub edges: Vec<Edge>,
     pub findings: Vec<Finding>,
 }
 
@@ -134,6 +138,17 @@ pub struct RemoteLink {
     pub url: String,
 }
 
+/// A route of a SQLite file.
+#[derive(Deserialize)]
+pub struct Edge {
+    pub queue: String,
+    pub name: String,
+    pub direction: String,
+    pub state: String,
+    pub heard_at: Moment,
+    pub backlog: i64,
+}
+
 impl Reading {
     pub async fn take(look: &Transaction<'_>) -> Result<Self> {
         let queues = look.select(QUEUES, &[]).await?.all::<Queue>()?;
@@ -169,6 +184,10 @@ impl Reading {
             queues,
             routes: look.select(ROUTES, &[]).await?.all()?,
             links: look.select(LINKS, &[]).await?.all()?,
+            edges: match look.select(HAS_EDGES, &[]).await?.0.is_empty() {
+                true => Vec::new(),
+                false => look.select(EDGES, &[]).await?.all()?,
+            },
             findings: look
                 .select("select * from pgaq.doctor()", &[])
                 .await?

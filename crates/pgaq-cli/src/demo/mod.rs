@@ -6,6 +6,7 @@ mod reports;
 mod ring;
 mod serve;
 mod stage;
+mod till;
 
 use anyhow::Result;
 
@@ -41,6 +42,7 @@ async fn tour(stage: &Stage) -> Result<()> {
     reports::play(stage).await?;
     invoices::play(stage).await?;
     ring::play(stage).await?;
+    till::play(stage).await?;
     stage.applaud();
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! `pgaq doctor`. The findings come from `pgaq.doctor()`, but for those that keep it from being called.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use anyhow::{Result, bail};
 use pgaq::{Config, schema};
 use serde::{Deserialize, Serialize};
 
 use crate::context::{Context, check_schema};
-use crate::output::{counted, inert, json_lines, note, print};
+use crate::output::{Output, counted, inert, json_lines, note, print};
 use crate::sql::Sql;
 
 #[derive(Debug, clap::Args, Serialize)]
@@ -61,37 +61,10 @@ impl Args {
     pub async fn run(self, cx: &Context) -> Result<()> {
         let config = cx.config().await?;
         let findings = self.examine(&config).await?;
-        if cx.output.json {
-            print(&json_lines(
-                &findings
-                    .iter()
-                    .map(serde_json::to_string)
-                    .collect::<Result<Vec<_>, _>>()?,
-            ))?;
-        } else {
-            let mut text = String::new();
-            for Finding {
-                severity,
-                problem,
-                remedy,
-                ..
-            } in &findings
-            {
-                writeln!(
-                    text,
-                    "{severity:8}  {}\n{:8}  {}\n",
-                    inert(problem),
-                    "  remedy",
-                    inert(remedy)
-                )?;
-            }
-            print(&text)?;
+        if !cx.output.json && findings.iter().all(|it| it.kind != "schema_version") {
+            list_edges(cx).await?;
         }
-        if !findings.is_empty() {
-            bail!("{config} has {}", counted(findings.len() as u64, "problem"));
-        }
-        note(format_args!("{config} is healthy."));
-        Ok(())
+        report(cx.output, &config, &findings)
     }
 
     async fn examine(&self, config: &Config) -> Result<Vec<Finding>> {
@@ -113,4 +86,61 @@ impl Args {
         findings.push(mismatch);
         Ok(findings)
     }
+}
+
+/// Shows the SQLite files that have routes to this database, if there are any.
+async fn list_edges(cx: &Context) -> Result<()> {
+    let client = cx.connect().await?;
+    // The findings say what is locked or wrong, and must not be lost for want of this list.
+    client
+        .batch_execute("begin; set local lock_timeout = '1s'")
+        .await?;
+    let edges = client.select("select * from pgaq.edges order by queue, name", &[]);
+    let columns = ["queue", "name", "direction", "state", "heard_at", "backlog"];
+    match edges.await {
+        Ok(edges) if edges.0.is_empty() => Ok(()),
+        Ok(edges) => cx.output.table(&edges, &columns).and_then(|()| print("\n")),
+        Err(error) => {
+            note(format_args!("The edges cannot be listed: {error:#}"));
+            Ok(())
+        }
+    }
+}
+
+/// Prints the findings, and fails if there are any.
+pub fn report(output: Output, database: impl Display, findings: &[Finding]) -> Result<()> {
+    if output.json {
+        print(&json_lines(
+            &findings
+                .iter()
+                .map(serde_json::to_string)
+                .collect::<Result<Vec<_>, _>>()?,
+        ))?;
+    } else {
+        let mut text = String::new();
+        for Finding {
+            severity,
+            problem,
+            remedy,
+            ..
+        } in findings
+        {
+            writeln!(
+                text,
+                "{severity:8}  {}\n{:8}  {}\n",
+                inert(problem),
+                "  remedy",
+                inert(remedy)
+            )?;
+        }
+        print(&text)?;
+    }
+    if !findings.is_empty() {
+        bail!(
+            "{database} has {}",
+            counted(findings.len() as u64, "problem")
+        );
+    }
+    note(format_args!("{database} is healthy."));
+    Ok(())
 }

@@ -5,6 +5,7 @@ mod commands;
 mod crashes;
 mod daemons;
 mod delivery;
+mod edges;
 mod encodings;
 mod isolation;
 mod kit;

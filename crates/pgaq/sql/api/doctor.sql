@@ -19,7 +19,7 @@ Says what is unhealthy and how to mend it, the critical findings first.
 Returns no row if nothing is wrong. `severity` is `critical` or `warning`, and `finding` is a fixed
 name such as `stale_backlog`; the guide to operations lists them all. A transaction that is older
 than `max_transaction_age` holds back vacuum, and a message that has been ready for longer than
-`max_message_age` is a stale backlog.
+`max_message_age` is a stale backlog. An edge that has not been heard for that long is silent.
 
 It sees the queues on which the caller has some right. With the role `pg_read_all_stats` it also
 sees the age of other roles' transactions.
@@ -36,6 +36,7 @@ begin
   findings := array(
     select pgaq_gate.diagnose_daemon()
     union all select pgaq_gate.diagnose_routes()
+    union all select pgaq_gate.diagnose_edges(max_message_age)
     union all select pgaq_gate.diagnose_failures()
     union all select pgaq_gate.diagnose_rings()
     union all select pgaq_gate.diagnose_sequences()

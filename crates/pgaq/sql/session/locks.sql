@@ -17,6 +17,8 @@ returns int language sql immutable as $$
     when 'route' then 1885823360
     -- By a hash of the route's key: whoever writes its handover record at the destination.
     when 'handover' then 1885823361
+    -- By a hash of its queue and identity: whoever reports or fetches for an edge.
+    when 'edge' then 1885823362
     -- By queue: shared by the producers of one that can be replayed, and exclusive for a replay.
     when 'replay' then 1885823460
     -- Key 0: shared by whoever uses a ring with a snapshot that lasts, to be seen.

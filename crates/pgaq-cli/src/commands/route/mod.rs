@@ -1,6 +1,6 @@
 //! `pgaq route`: forwarding a queue's messages to other queues.
 
-mod resync;
+pub mod resync;
 mod schedule;
 
 use std::fmt;
@@ -53,41 +53,53 @@ pub enum Command {
 #[derive(Debug, clap::Args, Serialize)]
 pub struct Route {
     /// The source: a queue or ring with several consumers
-    queue: String,
+    pub queue: String,
     /// The destination
-    to_queue: String,
+    pub to_queue: String,
     /// The link to the destination's database [default: this database]
     #[arg(long)]
-    link: Option<String>,
+    pub link: Option<String>,
     /// The one consumer that it reaches there [default: every subscriber]
     #[arg(long, value_name = "NAME")]
-    to_consumer: Option<String>,
+    pub to_consumer: Option<String>,
+    /// On a SQLite file: the source is behind the link, and the destination is a ring in the file
+    #[arg(long, requires = "link", conflicts_with = "to_consumer")]
+    #[serde(skip)]
+    pub pull: bool,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct NewRoute {
     #[command(flatten)]
     #[serde(flatten)]
-    route: Route,
+    pub route: Route,
     /// Only messages for which this SQL over payload, headers, priority and correlation is true
     #[arg(long, value_name = "SQL")]
-    rule: Option<String>,
+    pub rule: Option<String>,
     /// Send what this SQL makes of the payload
     #[arg(long, value_name = "SQL")]
-    transformation: Option<String>,
+    pub transformation: Option<String>,
     /// Collect messages, and send none until the route is scheduled or enabled
     #[arg(long = "disabled", action = clap::ArgAction::SetFalse)]
-    enabled: bool,
+    pub enabled: bool,
     /// Take only messages that name the route among their recipients
     #[arg(long = "recipients-only", action = clap::ArgAction::SetFalse)]
-    subscribed: bool,
-    /// Its name as a consumer of the source [default: TO_QUEUE@LINK]
+    pub subscribed: bool,
+    /// With --pull: the subscriber of the source whose messages it takes
+    #[arg(long, value_name = "NAME", requires = "pull")]
+    #[serde(skip)]
+    pub from_consumer: Option<String>,
+    /// Its name as a consumer of the source [default: TO_QUEUE@LINK]; on a SQLite file, the edge's name at the server
     #[arg(long)]
-    name: Option<String>,
+    pub name: Option<String>,
 }
 
 impl Command {
     pub async fn run(self, cx: &Context) -> Result<()> {
+        ensure!(
+            !self.route().is_some_and(|route| route.pull),
+            "--pull is for a SQLite file; between servers, make the route at its source"
+        );
         let client = cx.connect().await?;
         match self {
             Self::Create(new) => {
@@ -150,6 +162,20 @@ impl Command {
             }
         }
         Ok(())
+    }
+
+    /// The one route that it is about.
+    fn route(&self) -> Option<&Route> {
+        match self {
+            Self::Create(new) => Some(&new.it.route),
+            Self::Resync(args) => Some(&args.route),
+            Self::Show(route)
+            | Self::Check(route)
+            | Self::Enable(route)
+            | Self::Disable(route)
+            | Self::Drop { route, .. } => Some(route),
+            Self::List { .. } | Self::Schedule(_) => None,
+        }
     }
 }
 

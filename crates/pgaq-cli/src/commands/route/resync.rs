@@ -14,15 +14,15 @@ use crate::output::{counted, note};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    route: Route,
+    pub route: Route,
     /// Send again, from the source's retention, what the destination has lost
     #[arg(long)]
-    replay: bool,
+    pub replay: bool,
     /// Only say what it would do
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     #[command(flatten)]
-    confirmation: Confirmation,
+    pub confirmation: Confirmation,
 }
 
 #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! `pgaq work`: a worker whose handler is a program or an SQL statement.
 
 mod group;
-mod program;
+pub mod program;
 mod statement;
 pub mod warden;
 
@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use self::program::Program;
 use self::statement::Statement;
 use crate::context::{Context, connect};
-use crate::output::counted;
+use crate::output::{Output, counted};
 use crate::shutdown;
 
 #[derive(Debug, clap::Args)]
@@ -34,25 +34,25 @@ use crate::shutdown;
 pub struct Args {
     /// The queue or ring
     #[arg(allow_hyphen_values = true)]
-    queue: String,
+    pub queue: String,
     /// The subscriber, on a queue with several consumers
     #[arg(short, long, value_name = "NAME")]
-    consumer: Option<String>,
+    pub consumer: Option<String>,
     /// Handle this many messages at a time
     #[arg(short = 'j', long, value_name = "N", default_value = "1")]
-    concurrency: NonZeroUsize,
+    pub concurrency: NonZeroUsize,
     /// Exit when the queue is empty; waits for retries, but not for delayed messages
     #[arg(long)]
-    drain: bool,
+    pub drain: bool,
     /// Fail an attempt that takes longer than this, as in `30s`
     #[arg(long, value_name = "DURATION", value_parser = duration)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// After Ctrl-C or SIGTERM, how long the messages in hand may take
     #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "25s")]
-    grace: Duration,
+    pub grace: Duration,
     /// For long jobs: keep no transaction open, but a lease of this length, renewed while COMMAND runs
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "sql")]
-    lease: Option<Duration>,
+    pub lease: Option<Duration>,
     /// With --lease: these exit statuses make a message dead at once
     #[arg(
         long,
@@ -60,16 +60,16 @@ pub struct Args {
         value_delimiter = ',',
         requires = "lease"
     )]
-    give_up_on: Vec<i32>,
+    pub give_up_on: Vec<i32>,
     /// Store each job's result in the queue's history: the JSON that COMMAND prints, or that --sql selects
     #[arg(long)]
-    result: bool,
+    pub result: bool,
     /// Run this in the transaction that dequeues: $1 is the payload, $2 the id, $3 the attempt, $4 the headers
     #[arg(long, value_name = "STATEMENT", conflicts_with = "command")]
-    sql: Option<String>,
+    pub sql: Option<String>,
     /// The program to run for each message, and its arguments
     #[arg(last = true, required_unless_present = "sql")]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
 }
 
 impl Args {
@@ -126,19 +126,27 @@ impl Args {
         let stop = shutdown::on_signal()?;
         tokio::spawn(cancel_later(grace_over, stop.clone(), self.grace));
         let summary = shutdown::unless_signalled_again(&stop, worker.run(stop.clone())).await??;
-        let (processed, failed, cancelled) = (summary.processed, summary.failed, summary.cancelled);
-        let mut words = format!(
-            "Processed {}; {} failed.",
-            counted(processed, "message"),
-            counted(failed, "attempt")
-        );
-        let mut counts = json!({ "processed": processed, "failed": failed });
-        if cancelled > 0 {
-            words += &format!(" Stopped {}.", counted(cancelled, "cancelled job"));
-            counts["cancelled"] = cancelled.into();
-        }
-        cx.output.outcome(words, counts)
+        report(
+            cx.output,
+            summary.processed,
+            summary.failed,
+            summary.cancelled,
+        )
     }
+}
+
+pub fn report(output: Output, processed: u64, failed: u64, cancelled: u64) -> Result<()> {
+    let mut words = format!(
+        "Processed {}; {} failed.",
+        counted(processed, "message"),
+        counted(failed, "attempt")
+    );
+    let mut counts = json!({ "processed": processed, "failed": failed });
+    if cancelled > 0 {
+        words += &format!(" Stopped {}.", counted(cancelled, "cancelled job"));
+        counts["cancelled"] = cancelled.into();
+    }
+    output.outcome(words, counts)
 }
 
 async fn in_transaction(
@@ -146,7 +154,9 @@ async fn in_transaction(
     tx: Transaction,
     message: Message<Payload>,
 ) -> Result<(), BoxError> {
-    let outcome = program.run(&message, std::future::pending::<()>()).await;
+    let outcome = program
+        .run(&(&message).into(), std::future::pending::<()>())
+        .await;
     if let Some(result) = outcome.map_err(|failure| failure.text)? {
         tx.set_result(&message, &result).await?;
     }
@@ -158,7 +168,7 @@ async fn under_lease(
     lease: Lease,
     message: Message<Payload>,
 ) -> Result<(), Nack> {
-    match program.run(&message, lease.cancelled()).await {
+    match program.run(&(&message).into(), lease.cancelled()).await {
         Ok(Some(result)) => Ok(lease.set_result(&result)?),
         Ok(None) => Ok(()),
         Err(failure) if failure.is_final => Err(Nack::give_up(failure.text)),
@@ -167,14 +177,14 @@ async fn under_lease(
 }
 
 /// Cancels `token` this long after `start` has been cancelled.
-async fn cancel_later(token: CancellationToken, start: CancellationToken, delay: Duration) {
+pub async fn cancel_later(token: CancellationToken, start: CancellationToken, delay: Duration) {
     start.cancelled().await;
     tokio::time::sleep(delay).await;
     token.cancel();
 }
 
 /// `90s`, `5 minutes`, `1h 30m`; a bare number is seconds, as in an SQL interval.
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let span = text
         .parse::<jiff::Span>()
         .or_else(|_| format!("{text}s").parse());

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use pgaq::{Message, Payload};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdout, Command};
 use tokio_util::sync::CancellationToken;
@@ -34,6 +34,33 @@ pub struct Program {
     gives_result: bool,
     grace_over: CancellationToken,
     warden: Warden,
+}
+
+/// What a program is given of a message, whichever database that is in.
+pub struct Delivery<'a> {
+    pub id: i64,
+    pub attempt: i32,
+    pub priority: i32,
+    pub payload: &'a [u8],
+    pub is_json: bool,
+    pub headers: &'a Map<String, Value>,
+    pub correlation: Option<&'a str>,
+    pub key: Option<&'a str>,
+}
+
+impl<'a> From<&'a Message<Payload>> for Delivery<'a> {
+    fn from(message: &'a Message<Payload>) -> Self {
+        Self {
+            id: message.id,
+            attempt: message.attempt,
+            priority: message.priority,
+            payload: message.payload.as_bytes(),
+            is_json: matches!(message.payload, Payload::Json(_)),
+            headers: &message.headers,
+            correlation: message.correlation.as_deref(),
+            key: message.key.as_deref(),
+        }
+    }
 }
 
 /// A failed attempt.
@@ -92,7 +119,7 @@ impl Program {
     /// kills it, with all that it started.
     pub async fn run(
         &self,
-        message: &Message<Payload>,
+        message: &Delivery<'_>,
         cancelled: impl Future,
     ) -> Result<Option<Box<RawValue>>, Failure> {
         let name = Path::new(&self.command[0]).display();
@@ -125,11 +152,7 @@ impl Program {
         })?))
     }
 
-    async fn execute(
-        &self,
-        message: &Message<Payload>,
-        cancelled: impl Future,
-    ) -> io::Result<Ending> {
+    async fn execute(&self, message: &Delivery<'_>, cancelled: impl Future) -> io::Result<Ending> {
         let mut group = Group::spawn(self.command_for(message), &self.warden)?;
         let mut stdin = group.leader.stdin.take().expect("it is piped");
         let stderr = group.leader.stderr.take().expect("it is piped");
@@ -143,8 +166,8 @@ impl Program {
         };
         let feed = async move {
             // A program need not read its input. JSON ends as a line does, for the shell's `read`.
-            _ = stdin.write_all(message.payload.as_bytes()).await;
-            if let Payload::Json(_) = message.payload {
+            _ = stdin.write_all(message.payload).await;
+            if message.is_json {
                 _ = stdin.write_all(b"\n").await;
             }
         };
@@ -166,7 +189,7 @@ impl Program {
         Ok(ending)
     }
 
-    fn command_for(&self, message: &Message<Payload>) -> Command {
+    fn command_for(&self, message: &Delivery<'_>) -> Command {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).envs([
             ("PGAQ_QUEUE", self.queue.clone()),
@@ -176,9 +199,9 @@ impl Program {
             ("PGAQ_HEADERS", json!(message.headers).to_string()),
             (
                 "PGAQ_CORRELATION",
-                message.correlation.clone().unwrap_or_default(),
+                message.correlation.unwrap_or_default().to_owned(),
             ),
-            ("PGAQ_KEY", message.key.clone().unwrap_or_default()),
+            ("PGAQ_KEY", message.key.unwrap_or_default().to_owned()),
         ]);
         // OpenTelemetry's variables. The worker's own would put the message in the wrong trace.
         for (variable, header) in [("TRACEPARENT", "traceparent"), ("TRACESTATE", "tracestate")] {

@@ -15,7 +15,7 @@ use crate::console::frame::Frame;
 use crate::console::history::{History, Subject};
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
-use crate::console::reading::{Counts, Lane, Queue, Route};
+use crate::console::reading::{Counts, Edge, Lane, Queue, Route};
 use crate::console::render::render;
 
 #[derive(Deserialize)]
@@ -37,6 +37,7 @@ struct Page<'a> {
     totals: Counts,
     charts: [Chart; 2],
     consumers: Vec<Consumer<'a>>,
+    edges: Vec<&'a Edge>,
     settings: Vec<Fact>,
     list: Option<MessageList<'a>>,
 }
@@ -129,6 +130,9 @@ pub async fn show(
         totals: queue.counts(),
         charts: Chart::pair(&[history.points(&Subject::Queue(queue.name.clone()))]),
         consumers,
+        edges: (reading.edges.iter())
+            .filter(|edge| edge.queue == queue.name)
+            .collect(),
         settings: settings(queue),
         list: found
             .map(|found| MessageList::new(db, queue, &search, found, may_act))
