@@ -80,6 +80,7 @@ create table pgaq_routes (
   -- The handover, as in the engine's routes/begin_handover.sql. A route starts at batch 0, with
   -- its key as its token.
   key text not null,
+  start_position integer,  -- where its reader stood when it got that key
   batch integer not null default 0,
   token text not null,
   previous_token text,

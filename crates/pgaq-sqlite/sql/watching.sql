@@ -67,6 +67,15 @@ select 'critical', 'route_' || state, ring, null,
     ring, far_queue, link, state, error),
   case state
     when 'diverged' then 'One end was restored or copied. Resume with `pgaq route resync`.'
-    else 'Mend the line or the server. The daemon keeps trying, and no message is lost.'
+    else 'Mend the cause, such as the line, a right or a name. The daemon keeps trying.'
   end
-from pgaq_route_status where state in ('failing', 'diverged');
+from pgaq_route_status where state in ('failing', 'diverged')
+union all
+select 'warning', 'route_behind', s.ring, null,
+  printf('A message has waited over 15 minutes to go to "%s" behind "%s".', s.far_queue, s.link),
+  'See that `pgaq run` is running on this file.'
+from pgaq_route_status s
+  join pgaq_routes t using (id)
+  join pgaq_readers c on c.id = t.reader_id
+  join pgaq_messages m on (m.ring_id, m.position) = (c.ring_id, c.position + 1)
+where s.state = 'running' and m.enqueued_at < julianday('now', '-15 minutes');

@@ -15,13 +15,15 @@ pub(crate) struct Death<'a> {
 
 /// Keeps a dead letter. Fails with AQ201 if the ring has as many as its capacity.
 pub(crate) fn set_aside(db: &Connection, ring: i64, message: &Message, death: Death) -> Result<()> {
+    if room(db, ring)? == 0 {
+        return Err(no_room(death.error));
+    }
     let mut insert = db.prepare_cached(
         "insert into pgaq_dead (ring_id, consumer, position, reason, attempts, last_error,
            headers, correlation, payload)
-         select id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9 from pgaq_rings
-         where id = ?1 and capacity > (select count(*) from pgaq_dead where ring_id = ?1)",
+         values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     )?;
-    let kept = insert.execute(params![
+    insert.execute(params![
         ring,
         death.consumer,
         death.consumer.map(|_| message.position),
@@ -32,12 +34,25 @@ pub(crate) fn set_aside(db: &Connection, ring: i64, message: &Message, death: De
         message.correlation,
         message.payload_sql()
     ])?;
-    if kept == 0 {
-        let error = death.error;
-        let text = format!("the ring has as many dead letters as its capacity; next: {error}");
-        return Err(Error::refused("AQ201", text));
-    }
     Ok(())
+}
+
+/// How many more dead letters a ring keeps.
+pub(crate) fn room(db: &Connection, ring: i64) -> Result<usize> {
+    let mut query = db.prepare_cached(
+        "select max(0, capacity - (select count(*) from pgaq_dead where ring_id = ?1))
+         from pgaq_rings where id = ?1",
+    )?;
+    Ok(query.query_one([ring], |row| row.get::<_, u32>(0))? as usize)
+}
+
+/// The error for a message that died of `cause` and cannot be kept.
+pub(crate) fn no_room(cause: &str) -> Error {
+    let text = format!(
+        "the ring has as many dead letters as its capacity, so redrive them or resize it; \
+         the next would be for this: {cause}"
+    );
+    Error::refused("AQ201", text)
 }
 
 impl Edge {
@@ -59,6 +74,9 @@ impl Edge {
                 where ring_id = ?1 and (?2 is null or id in (select value from json_each(?2)))
                 order by id limit ?3";
             let room = ring.capacity - ring.unread;
+            if room == 0 {
+                return Err(Error::refused("AQ201", "the ring is full"));
+            }
             let write = format!(
                 "insert into pgaq_enqueue (queue, payload, headers, correlation)
                  select ?4, payload, headers, correlation from pgaq_dead

@@ -8,8 +8,10 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Error, Result};
 
-/// How long a statement waits for the application to let go of the file.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// A statement waits about 5 s for the application to let go of the file. SQLite's own wait looks
+/// only ten times a second, and would miss the gaps between a busy application's transactions.
+const LOCK_TRIES: i32 = 5000;
+const BETWEEN_TRIES: Duration = Duration::from_millis(1);
 
 /// A file of format N has had the first N of these. A released one is never edited.
 const MIGRATIONS: [&str; 1] = [include_str!("../sql/001_tables.sql")];
@@ -85,8 +87,11 @@ impl Edge {
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         // An absolute path cannot be taken for a URI or for ":memory:".
         let path = std::path::absolute(path)?;
-        let db = Connection::open_with_flags(&path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        db.busy_timeout(PATIENCE)?;
+        let mut db = Connection::open_with_flags(&path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.busy_handler(Some(|tries| {
+            std::thread::sleep(BETWEEN_TRIES);
+            tries < LOCK_TRIES
+        }))?;
         // A commit must outlast a power cut before the server hears of it, in any journal mode.
         db.execute_batch("pragma synchronous = extra; pragma foreign_keys = on")?;
         let inode = path.metadata()?.ino();

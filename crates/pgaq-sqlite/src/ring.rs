@@ -198,6 +198,31 @@ impl Edge {
         })
     }
 
+    /// Changes those settings of a ring that are given.
+    pub fn alter_ring(
+        &self,
+        name: &str,
+        max_message_bytes: Option<u32>,
+        holds_on_failure: Option<bool>,
+        warn_percent: Option<u8>,
+    ) -> Result<()> {
+        let mut probe = NewRing::new(name, 1);
+        probe.max_message_bytes = max_message_bytes.unwrap_or(probe.max_message_bytes);
+        probe.warn_percent = warn_percent.unwrap_or(probe.warn_percent);
+        probe.check()?;
+        self.change(name, |db, ring| {
+            db.execute(
+                "update pgaq_rings
+                 set max_message_bytes = coalesce(?2, max_message_bytes),
+                   holds_on_failure = coalesce(?3, holds_on_failure),
+                   warn_percent = coalesce(?4, warn_percent)
+                 where id = ?1",
+                params![ring.id, max_message_bytes, holds_on_failure, warn_percent],
+            )?;
+            Ok(())
+        })
+    }
+
     /// How many unread messages a ring can hold.
     pub fn capacity(&self, name: &str) -> Result<i64> {
         Ok(Ring::named(&self.db, name)?.capacity)

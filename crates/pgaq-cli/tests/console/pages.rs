@@ -255,3 +255,14 @@ fn watching_writes_nothing_and_adds_no_write() {
         where n_tup_ins + n_tup_upd + n_tup_del > 0 and relname <> 'floors'";
     assert_eq!(fresh.column::<String>(writes), ["t1_deliveries 1 0 1"]);
 }
+
+#[test]
+fn a_queue_lists_its_edges() {
+    let db = db_with(
+        "select pgaq.create_queue('sales');
+         select pgaq_gate.report_edge('sales', 'push', gen_random_uuid()::text, '<till>', 4321, 'no room', null)",
+    );
+    let words = ["Edges", "Last heard", "4,321", "failing: no room"];
+    let page = Console::of(&db).shows("/queue?queue=sales", &words);
+    assert!(!page.body.contains("<till>"));
+}

@@ -24,8 +24,10 @@ const REPORT_CHANGES_EVERY: Duration = Duration::from_secs(1);
 const REPORT_EVERY: Duration = Duration::from_secs(60);
 /// A route that has had nothing to push for this long leaves the server's connection to others.
 const HANG_UP_AFTER: Duration = Duration::from_secs(5);
-/// A line that has died silently is given up after this.
-const ANSWER_WITHIN: Duration = Duration::from_secs(120);
+/// A line that has died silently is given up after this. It may only be slow, so the next turn
+/// gets twice as long.
+const FIRST_PATIENCE: Duration = Duration::from_secs(120);
+const LONGEST_PATIENCE: Duration = Duration::from_secs(3600);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
@@ -95,7 +97,7 @@ impl Runner {
     }
 
     async fn run(mut self) {
-        let mut retry = FIRST_RETRY;
+        let (mut retry, mut patience) = (FIRST_RETRY, FIRST_PATIENCE);
         while !self.edge.was_replaced() {
             let route = match Route::read(&self.edge.db, self.id) {
                 Ok(Some(route)) => route,
@@ -106,13 +108,19 @@ impl Runner {
                     continue;
                 }
             };
-            let silent = |_| Err(Error::refused("08006", "the server does not answer"));
-            let pause = match timeout(ANSWER_WITHIN, self.turn(&route))
+            let turn = timeout(patience, self.turn(&route))
                 .await
-                .unwrap_or_else(silent)
-            {
+                .unwrap_or_else(|_| {
+                    patience = LONGEST_PATIENCE.min(patience * 2);
+                    Err(Error::refused("08006", "the server does not answer"))
+                });
+            let pause = match turn {
                 Ok(pause) => {
                     retry = FIRST_RETRY;
+                    // A pause means that the backlog is gone.
+                    if !pause.is_zero() {
+                        patience = FIRST_PATIENCE;
+                    }
                     pause
                 }
                 Err(error) => {

@@ -103,8 +103,9 @@ impl Edge {
                 .map_or_else(|| format!("{file}-{key:.6}"), str::to_owned);
             db.execute(
                 "insert into pgaq_routes (ring_id, reader_id, link, far_queue, far_consumer, name,
-                   enabled, key, token)
-                 values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)",
+                   enabled, key, token, start_position)
+                 values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8,
+                   (select position from pgaq_readers where id = ?2))",
                 params![
                     ring.id,
                     reader,

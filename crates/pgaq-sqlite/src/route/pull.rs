@@ -77,6 +77,7 @@ pub(super) async fn pull(edge: &Edge, route: &Route, server: &Client) -> Result<
     }
     match answer.get("parcel") {
         Some(parcel) => store(edge, route, serde_json::from_str(parcel)?).map(|()| Outcome::Moved),
+        None if answer.get::<_, Option<bool>>("filled") == Some(true) => Ok(Outcome::Moved),
         None => Ok(Outcome::Idle),
     }
 }

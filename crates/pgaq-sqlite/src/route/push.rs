@@ -1,15 +1,18 @@
 //! From a file to a server. The file is the source of the engine's own handover, and the server's
 //! part is the very code that a route between two servers uses; see routes/begin_handover.sql.
 
+use std::ops::RangeInclusive;
+
 use jiff::Timestamp;
+use rusqlite::Connection;
 use serde::Deserialize;
 use tokio_postgres::Client;
 use tokio_postgres::types::{Json, Type};
 
 use super::state::{Progress, Route};
 use super::{BATCH, Outcome};
-use crate::dead::{Death, set_aside};
-use crate::ring::{Ring, move_reader};
+use crate::dead::{self, Death, set_aside};
+use crate::ring::move_reader;
 use crate::{Edge, Error, Message, Result};
 
 const LOCK: &str = "select pgaq_gate.lock_handover($1::uuid, $2, $3, $4::uuid)";
@@ -66,25 +69,44 @@ impl Handover {
         }
         Ok(None)
     }
+
+    /// Makes dead letters of the messages at these positions that the server has rejected.
+    pub fn set_aside_rejected(
+        &self,
+        db: &Connection,
+        route: &Route,
+        positions: RangeInclusive<i64>,
+    ) -> Result<()> {
+        let query = "select name from pgaq_readers where id = ?1";
+        let reader = route.reader.map(|(id, _)| id);
+        let consumer: String = db.query_one(query, [reader], |row| row.get(0))?;
+        let rejections = self.rejected.iter().zip(&self.reasons);
+        for (position, error) in rejections.filter(|(position, _)| positions.contains(position)) {
+            for message in Message::after(db, route.ring_id, position - 1, 1)? {
+                let death = Death {
+                    consumer: Some(&consumer),
+                    reason: "rejected",
+                    attempts: 1,
+                    error,
+                };
+                set_aside(db, route.ring_id, &message, death)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Moves one batch, or finishes the one that was in doubt. With nothing to send it compares the ends.
 pub(super) async fn push(edge: &Edge, route: &Route, server: &Client) -> Result<Outcome> {
     let (_, position) = route.reader.expect("a route that pushes has a reader");
-    let messages = Message::after(
-        &edge.db,
-        route.ring_id,
-        position,
-        most_in_batch(edge, route)?,
-    )?;
+    let messages = Message::after(&edge.db, route.ring_id, position, BATCH)?;
     if let Some(record) = Handover::lock(server, route).await? {
         server.batch_execute("commit").await?;
         recover(edge, route, &record)?;
         return Ok(Outcome::Moved);
     }
 
-    let mut batch = Handover::default();
-    deliver(server, route, &messages, &mut batch).await?;
+    let mut batch = deliver_within_room(edge, route, server, &messages).await?;
     if batch.ids.is_empty() {
         server.batch_execute("rollback").await?;
         return match messages.is_empty() {
@@ -97,18 +119,30 @@ pub(super) async fn push(edge: &Edge, route: &Route, server: &Client) -> Result<
     Ok(Outcome::Moved)
 }
 
-/// Any message may be rejected, and must then find room among the dead letters.
-fn most_in_batch(edge: &Edge, route: &Route) -> Result<u32> {
-    let count = "select count(*) from pgaq_dead where ring_id = ?1";
-    let dead: i64 = edge
-        .db
-        .query_one(count, [route.ring_id], |row| row.get(0))?;
-    let room = Ring::named(&edge.db, &route.ring)?.capacity - dead;
-    if room <= 0 {
-        let text = "the ring has as many dead letters as its capacity; see `pgaq dead list`";
-        return Err(Error::refused("AQ201", text));
+/// Ends the batch before the first rejected message that the file's dead letters have no room for.
+async fn deliver_within_room(
+    edge: &Edge,
+    route: &Route,
+    server: &Client,
+    mut messages: &[Message],
+) -> Result<Handover> {
+    server.batch_execute("savepoint batch").await?;
+    loop {
+        let mut batch = Handover::default();
+        deliver(server, route, messages, &mut batch).await?;
+        if batch.rejected.is_empty() {
+            return Ok(batch);
+        }
+        let room = dead::room(&edge.db, route.ring_id)?;
+        let Some(&homeless) = batch.rejected.get(room) else {
+            return Ok(batch);
+        };
+        messages = &messages[..messages.partition_point(|it| it.position < homeless)];
+        if messages.is_empty() {
+            return Err(dead::no_room(&batch.reasons[room]));
+        }
+        server.batch_execute("rollback to batch").await?;
     }
-    Ok(room.min(BATCH.into()) as u32)
 }
 
 /// Enqueues the messages, until a ring there is full.
@@ -240,19 +274,7 @@ fn clear(edge: &Edge, route: &Route, batch: &Handover) -> Result<()> {
     let Some(transaction) = route.lock(edge)? else {
         return Ok(());
     };
-    let query = "select name from pgaq_readers where id = ?1";
-    let consumer: String = transaction.query_one(query, [reader], |row| row.get(0))?;
-    for (position, error) in batch.rejected.iter().zip(&batch.reasons) {
-        for message in Message::after(&transaction, route.ring_id, position - 1, 1)? {
-            let death = Death {
-                consumer: Some(&consumer),
-                reason: "rejected",
-                attempts: 1,
-                error,
-            };
-            set_aside(&transaction, route.ring_id, &message, death)?;
-        }
-    }
+    batch.set_aside_rejected(&transaction, route, 1..=last)?;
     move_reader(&transaction, reader, last)?;
     let progress = Progress {
         token: &batch.token,

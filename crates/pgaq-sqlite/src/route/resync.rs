@@ -31,6 +31,8 @@ pub struct Resync {
     route: Route,
     #[serde(skip)]
     server: Client,
+    #[serde(skip)]
+    record: Handover,
 }
 
 impl Resync {
@@ -46,6 +48,7 @@ impl Resync {
             may_repeat: 0,
             missing: 0,
             retained: 0,
+            record: Handover::default(),
             server: route.connect().await?,
             route,
         };
@@ -60,6 +63,9 @@ impl Resync {
     /// two edges. One that pulls takes its subscriber from whichever file had it.
     pub async fn apply(&self, edge: &Edge, replay: bool) -> Result<()> {
         let (route, key) = (&self.route, fresh_token(&edge.db)?);
+        // The file is not locked while the server is asked, so this is checked before and after.
+        let moved_on = || Error::refused("55000", "the route has been resynced meanwhile");
+        drop(route.lock(edge)?.ok_or_else(moved_on)?);
         let (direction, identity) = route.identity();
         let arguments = [
             (&route.far_queue as _, Type::TEXT),
@@ -70,9 +76,10 @@ impl Resync {
         let reset = "select pgaq_gate.reset_edge($1, $2, $3, $4::uuid)";
         self.server.query_typed(reset, &arguments).await?;
 
-        let moved_on = || Error::refused("55000", "the route has been resynced meanwhile");
         let transaction = route.lock(edge)?.ok_or_else(moved_on)?;
         if let Some((reader, position)) = route.reader {
+            let passed = position + 1..=position + self.already_delivered;
+            (self.record).set_aside_rejected(&transaction, route, passed)?;
             let replayed = if replay { self.retained } else { 0 };
             let position = position + self.already_delivered - replayed;
             if position + 1 < Ring::named(&edge.db, &route.ring)?.oldest_position(&edge.db)? {
@@ -80,10 +87,19 @@ impl Resync {
                 return Err(Error::refused("AQ202", text));
             }
             move_reader(&transaction, reader, position)?;
+            // Another file may be going on under the old name.
+            if self.server_batch >= self.file_batch {
+                let rename = "update pgaq_routes set name = ?2 where id = ?1";
+                transaction.execute(
+                    rename,
+                    params![route.id, format!("{}-{key:.6}", route.name)],
+                )?;
+            }
         }
         transaction.execute(
             "update pgaq_routes
-             set key = ?2, batch = 0, token = ?2, previous_token = null, divergence = null
+             set key = ?2, batch = 0, token = ?2, previous_token = null, divergence = null,
+               start_position = (select position from pgaq_readers where id = reader_id)
              where id = ?1",
             params![route.id, key],
         )?;
@@ -103,11 +119,8 @@ impl Resync {
             // Messages go in order, so all before one that has arrived have arrived too.
             Some(common) if common >= position => self.already_delivered = common - position,
             _ if record.batch < self.route.batch => {
-                let query = "select messages + rejected from pgaq_routes where id = ?1";
-                let sent: i64 = edge
-                    .db
-                    .query_one(query, [self.route.id], |row| row.get(0))?;
-                self.missing = far_position.map_or(sent, |far| position - far).max(0);
+                let reached = far_position.or(self.route.start_position);
+                self.missing = (position - reached.unwrap_or(position)).max(0);
                 self.retained = self
                     .missing
                     .min(position + 1 - ring.oldest_position(&edge.db)?);
@@ -118,6 +131,7 @@ impl Resync {
                 self.may_repeat = (reached - position).max(0);
             }
         }
+        self.record = record;
         Ok(())
     }
 

@@ -20,6 +20,8 @@ pub(super) struct Route {
     pub far_consumer: Option<String>,
     pub name: String,
     pub key: String,
+    /// Where its reader stood when it got that key.
+    pub start_position: Option<i64>,
     pub batch: i64,
     pub token: String,
     pub previous_token: Option<String>,
@@ -59,6 +61,7 @@ impl Route {
                 far_consumer: row.get("far_consumer")?,
                 name: row.get("name")?,
                 key: row.get("key")?,
+                start_position: row.get("start_position")?,
                 batch: row.get("batch")?,
                 token: row.get("token")?,
                 previous_token: row.get("previous_token")?,

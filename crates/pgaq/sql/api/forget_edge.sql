@@ -3,6 +3,8 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'manage');
 begin
+  perform pgaq_private.await_edge(q.id, e.identity) from pgaq_private.edges e
+  where e.queue_id = q.id and e.name = forget_edge.name;
   if exists (
     select from pgaq_private.edges e
     where e.queue_id = q.id and e.name = forget_edge.name and e.parcel is not null)

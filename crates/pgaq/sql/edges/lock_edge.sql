@@ -16,8 +16,7 @@ declare
     case when pulls then coalesce(identity, '') else identity::uuid::text end;
   edge pgaq_private.edges;
 begin
-  -- The lock is advisory, so that asking for messages in vain writes nothing.
-  perform pg_advisory_xact_lock(pgaq_private.lock_class('edge'), hashtext(q.id || known_as));
+  perform pgaq_private.await_edge(q.id, known_as);
   select * into edge from pgaq_private.edges e
   where (e.queue_id, e.direction, e.identity) = (q.id, direction, known_as);
   if not found then
@@ -27,3 +26,9 @@ begin
   end if;
   return edge;
 end $$;
+
+-- The lock is advisory, so that taking it writes nothing.
+create or replace function pgaq_private.await_edge(queue_id int, identity text)
+returns void language sql as $$
+  select pg_advisory_xact_lock(pgaq_private.lock_class('edge'), hashtext(queue_id || identity))
+$$;

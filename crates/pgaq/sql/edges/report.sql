@@ -1,5 +1,5 @@
--- What an edge says of itself. A divergence stays until a resync, since a healthy copy of the same
--- file may go on reporting.
+-- What an edge says of itself. Two copies of a file report to one row, so a healthy report clears a
+-- divergence only when the stopped copy has not been heard for a while.
 create or replace function pgaq_gate.report_edge(
   queue text, direction text, identity text, name text, backlog bigint, last_error text,
   divergence text
@@ -7,12 +7,15 @@ create or replace function pgaq_gate.report_edge(
 #variable_conflict use_variable
 declare
   longest_text constant int := 1000;
+  a_while constant interval := '5 minutes';
   edge constant pgaq_private.edges := pgaq_private.lock_edge(queue, direction, identity);
 begin
   update pgaq_private.edges e
   set name = left(name, longest_text), heard_at = clock_timestamp(), backlog = backlog,
     last_error = left(last_error, longest_text),
-    divergence = coalesce(left(divergence, longest_text), e.divergence)
+    divergence = coalesce(left(divergence, longest_text),
+      case when e.divergence_heard_at > now() - a_while then e.divergence end),
+    divergence_heard_at = case when divergence is null then e.divergence_heard_at else now() end
   where (e.queue_id, e.direction, e.identity) = (edge.queue_id, edge.direction, edge.identity);
 end $$;
 

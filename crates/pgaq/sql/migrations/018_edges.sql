@@ -10,6 +10,7 @@ create table pgaq_private.edges (
   backlog bigint,
   last_error text,
   divergence text,
+  divergence_heard_at timestamptz,
   -- Pulling only: the last batch that the file has confirmed, and the parcel that follows it.
   batch bigint not null default 0,
   token uuid,

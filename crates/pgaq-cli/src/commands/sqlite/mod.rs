@@ -45,8 +45,10 @@ pub async fn run(command: Command, path: &Path, output: Output) -> Result<()> {
         Command::Work(args) => work::work(args, &open()?, output).await,
         Command::Run(args) => {
             refuse(json!({ "max_routes": args.max_routes, "listen": args.console.listen }))?;
-            // A wrong path should fail now, and not fill a log.
-            open()?;
+            // A wrong path should fail now, and not fill a log. A lock will pass.
+            if let Some(error) = open().err().filter(|error| !error.is_locked()) {
+                return Err(error.into());
+            }
             tracing::info!(database = %path.display(), "serving");
             pgaq_sqlite::route::serve(path, shutdown::on_signal_then_exit()?).await;
             Ok(())

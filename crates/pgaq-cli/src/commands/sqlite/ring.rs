@@ -18,6 +18,11 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
             require_new(created, &ring, &what)?;
             note(ring.sentence(format_args!("Created {what}")));
         }
+        Command::Alter(it) => {
+            let holds = it.on_failure.map(|action| action == "hold");
+            edge.alter_ring(&it.name, it.max_message_bytes, holds, it.warn_percent)?;
+            note(format_args!("Altered ring \"{}\".", it.name));
+        }
         Command::Status(group) => {
             refuse(json!({ "pattern": group.pattern }))?;
             let query =
@@ -56,7 +61,7 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
             ));
         }
         _ => bail!(
-            "a SQLite ring has create, status, feeders, hold, release, skip, rewind and resize"
+            "a SQLite ring has create, alter, status, feeders, hold, release, skip, rewind and resize"
         ),
     }
     Ok(())

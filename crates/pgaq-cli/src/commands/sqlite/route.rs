@@ -96,7 +96,7 @@ pub async fn route(command: Command, edge: &Edge, output: Output) -> Result<()> 
             route,
             confirmation,
         } => {
-            confirmation.ask(&format!("Drop the route {route}?"))?;
+            confirmation.ask(&format!("Drop the route {route}, whatever waits for it?"))?;
             edge.drop_route(name_of(&route)?)?;
             note(format_args!("Dropped the route {route}."));
         }
@@ -143,11 +143,11 @@ async fn start_again(args: resync::Args, edge: &Edge, output: Output) -> Result<
     let consequences = [
         (
             plan.already_delivered,
-            "known to have arrived, and will not be sent again",
+            "known to have arrived or been rejected, and will not be sent again",
         ),
         (
             plan.may_repeat,
-            "at most, arrived before, and will arrive a second time",
+            "may have arrived before, and will be sent all the same",
         ),
         (plan.missing, "sent earlier and now missing at the server"),
         (replayed, "will be sent again from the ring"),

@@ -48,6 +48,33 @@ fn a_message_that_the_other_end_cannot_take_is_set_aside() {
     );
     let dead = till.column::<Option<i32>>("select position from pgaq_dead_letters order by 1");
     assert_eq!(dead, [None, Some(21), Some(23)]);
+
+    till.ok("ring alter prices --max-message-bytes 50000");
+    assert!(till.ok("dead redrive prices").contains("1 message"));
+}
+
+#[test]
+fn dead_letters_at_their_limit_stop_only_a_message_that_would_add_one() {
+    let office = Db::new();
+    let till = Till::new(&set_up_office(&office), 5);
+    let write_bad = |count| {
+        let rows = vec![r#"('sales', '"\u0000"')"#; count].join(", ");
+        till.execute(&format!(
+            "insert into pgaq_enqueue (queue, payload) values {rows}"
+        ));
+    };
+    write_bad(5);
+    till.run_until("sales", "rejected = 5");
+    till.sell(1..=2);
+    write_bad(1);
+    till.sell(3..=4);
+    let _daemon = till.daemon();
+    till.wait_for("sales", "error like '%as many dead letters%'");
+    assert_eq!(numbers(&office, "sales"), upto(2));
+
+    till.ok("ring resize sales 6");
+    till.wait_for("sales", "backlog = 0");
+    assert_eq!(numbers(&office, "sales"), upto(4));
 }
 
 #[test]

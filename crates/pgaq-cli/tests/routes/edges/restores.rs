@@ -10,6 +10,7 @@ fn a_copy_with_other_sales_stops_until_it_is_resynced() {
     let office = Db::new();
     let till = Till::new(&set_up_office(&office), 100);
     till.sell(1..=5);
+    till.execute(r#"insert into pgaq_enqueue (queue, payload) values ('sales', '"\u0000"')"#);
     let copy = till.copy();
     till.sell(6..=7);
     copy.sell(8..=9);
@@ -28,7 +29,7 @@ fn a_copy_with_other_sales_stops_until_it_is_resynced() {
 
     assert!(
         copy.ok("route resync sales sales --link office")
-            .contains("5 messages: known to have arrived")
+            .contains("6 messages: known to have arrived")
     );
     copy.wait_for("sales", "backlog = 0");
     wait_for(&office, "select count(*) = 1 from pgaq.edges");
@@ -36,6 +37,14 @@ fn a_copy_with_other_sales_stops_until_it_is_resynced() {
     till.sell(10..=10);
     till.run_until("sales", "backlog = 0");
     assert_eq!(numbers(&office, "sales"), upto(10));
+    assert_eq!(
+        column::<i64>(&office, "select count(distinct name) from pgaq.edges"),
+        [2]
+    );
+    assert_eq!(
+        copy.column::<i32>("select position from pgaq_dead_letters"),
+        [6]
+    );
     assert_eq!(
         column::<String>(&office, "select state from pgaq.edges"),
         ["running"; 2]
@@ -56,7 +65,7 @@ fn a_restored_file_says_what_may_come_twice() {
     std::fs::rename(&backup.path, &till.path).unwrap();
     till.wait_for("sales", "state = 'diverged'");
     let plan = till.ok("route resync sales sales --link office --dry-run");
-    assert!(plan.contains("5 messages: at most"), "{plan}");
+    assert!(plan.contains("5 messages: may have arrived"), "{plan}");
     assert_eq!(numbers(&office, "sales"), upto(7));
 }
 
@@ -73,6 +82,19 @@ fn a_server_that_lost_messages_gets_them_again() {
     till.ok("route resync sales sales --link office --replay");
     till.run_until("sales", "backlog = 0");
     assert_eq!(numbers(&replacement, "sales"), upto(5));
+
+    // What went under the first key is not missed under the second.
+    till.sell(6..=6);
+    till.run_until("sales", "backlog = 0");
+    replacement.execute("delete from pgaq_private.handovers");
+    till.run_until("sales", "state = 'diverged'");
+    till.ok("route resync sales sales --link office");
+    till.sell(7..=8);
+    till.run_until("sales", "backlog = 0");
+    replacement.execute("delete from pgaq_private.handovers");
+    till.run_until("sales", "state = 'diverged'");
+    let plan = till.ok("route resync sales sales --link office --dry-run");
+    assert!(plan.contains("  2 messages: sent earlier"), "{plan}");
 }
 
 #[test]
@@ -101,8 +123,10 @@ fn two_files_cannot_share_a_subscriber() {
 fn head_office_misses_an_edge_until_it_forgets_it() {
     let office = Db::new();
     let till = Till::new(&set_up_office(&office), 100);
-    till.ok("route disable sales sales --link office");
     till.sell(1..=42);
+    till.execute("update pgaq_messages set enqueued_at = enqueued_at - 1");
+    assert!(till.fails("doctor").contains("`pgaq run` is running"));
+    till.ok("route disable sales sales --link office");
     let daemon = till.daemon();
     wait_for(&office, "select count(*) = 1 from pgaq.edges");
     drop(daemon);

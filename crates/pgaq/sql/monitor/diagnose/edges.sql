@@ -2,10 +2,10 @@
 create or replace function pgaq_gate.diagnose_edges(max_silence interval)
 returns setof pgaq_gate.finding language sql as $$
   select trouble.severity, trouble.finding, e.queue, e.consumer,
-    format('Edge "%s" of "%s" %s.', e.name, e.queue, trouble.problem), trouble.remedy
+    format('Edge "%s" of "%s" %s', e.name, e.queue, trouble.problem), trouble.remedy
   from pgaq_gate.edges() e, lateral (values
     (e.heard_at < now() - max_silence, 'warning', 'edge_silent',
-      'was last heard ' || pgaq_gate.in_words(now() - e.heard_at) || ' ago',
+      'was last heard ' || pgaq_gate.in_words(now() - e.heard_at) || ' ago.',
       'Check the device, its line and its `pgaq run`. If it is retired, call pgaq.forget_edge.'),
     (e.state = 'failing', 'critical', 'edge_failing',
       'is failing: ' || pgaq_gate.in_brief(e.error),
