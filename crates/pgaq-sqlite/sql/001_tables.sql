@@ -18,7 +18,7 @@ create table pgaq_rings (
   reading_held integer not null default 0
 );
 
--- The newest `capacity` messages of each ring. A write deletes the oldest, whose space it reuses.
+-- The newest `capacity` messages of each ring. Writes delete the older, and reuse their space.
 create table pgaq_messages (
   ring_id integer not null,
   position integer not null,

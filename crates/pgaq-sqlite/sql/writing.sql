@@ -8,6 +8,15 @@ select r.*,
   (select min(position) from pgaq_readers where ring_id = r.id) as slowest_position
 from pgaq_rings r;
 
+-- Old messages make way 32 at a time. One at a time, every commit would write their page too.
+drop trigger if exists pgaq_trim;
+create trigger pgaq_trim after insert on pgaq_messages when new.position % 32 = 0
+begin
+  delete from pgaq_messages
+  where ring_id = new.ring_id
+    and position <= new.position - (select capacity from pgaq_rings where id = new.ring_id);
+end;
+
 -- The columns from `priority` on are there to be refused by name.
 create view pgaq_enqueue (
   queue, payload, headers, correlation, source, source_seq,
@@ -53,15 +62,13 @@ begin
   from (select 1) left join pgaq_ring_ends r on r.name = new.queue;
 
   -- The stamp travels as microseconds since 1970, which 50 bits keep within any calendar.
+  -- With a SELECT in place of VALUES, SQLite would pass each row through a temporary table.
   insert into pgaq_messages (ring_id, position, stamp, enqueued_at, headers, correlation, payload)
-  select id, write_position + 1, random() & ((1 << 50) - 1), julianday('now'),
-    new.headers, new.correlation,
-    case when holds_bytes then new.payload else cast(new.payload as text) end
-  from pgaq_ring_ends where name = new.queue;
-
-  delete from pgaq_messages
-  where (ring_id, position) =
-    (select id, write_position - capacity from pgaq_ring_ends where name = new.queue);
+  values (
+    (select id from pgaq_rings where name = new.queue),
+    (select write_position + 1 from pgaq_ring_ends where name = new.queue),
+    random() & ((1 << 50) - 1), julianday('now'), new.headers, new.correlation,
+    case typeof(new.payload) when 'blob' then new.payload else cast(new.payload as text) end);
 
   -- An upsert, since the caller's own OR IGNORE would override an OR REPLACE here.
   insert into pgaq_feeders (ring_id, source, source_seq)

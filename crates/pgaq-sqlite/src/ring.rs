@@ -136,10 +136,11 @@ impl Ring {
         Ok(db.query_one(insert, values, |row| row.get(0)).optional()?)
     }
 
-    /// The position of the oldest message that it still has, read or not.
+    /// The position of the oldest message that can still be read.
     pub fn oldest_position(&self, db: &Connection) -> Result<i64> {
         let query = "select coalesce(min(position), 1) from pgaq_messages where ring_id = ?1";
-        Ok(db.query_one(query, [self.id], |row| row.get(0))?)
+        let stored: i64 = db.query_one(query, [self.id], |row| row.get(0))?;
+        Ok(stored.max(self.write_position - self.capacity + 1))
     }
 }
 
