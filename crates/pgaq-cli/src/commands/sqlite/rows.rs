@@ -11,7 +11,7 @@ use crate::sql::Rows;
 pub fn select(edge: &Edge, query: &str, parameters: impl Params) -> Result<Rows> {
     let run = || -> pgaq_sqlite::Result<Rows> {
         let mut query = edge.connection().prepare(query)?;
-        let columns: Vec<String> = query.column_names().into_iter().map(String::from).collect();
+        let columns: Vec<String> = query.column_names().map(String::from).collect();
         let rows = query.query_map(parameters, |row| {
             let mut object = Map::new();
             for (index, column) in columns.iter().enumerate() {
