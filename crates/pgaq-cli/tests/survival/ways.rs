@@ -84,6 +84,9 @@ fn the_clients_connections_die_silently() {
     let mut load = Load::start_with(site.via(proxy.port()), manner);
     for _ in 0..rounds() {
         load.serve(&site);
+        // The first daemon went through the proxy. If the news of its death were swallowed too, its
+        // batch would stay open for the minute that a handover may be silent.
+        load.flow();
         load.suffer(|_| {
             proxy.silence();
             proxy.resume();

@@ -7,7 +7,7 @@ create or replace function pgaq_gate.report_edge(
 #variable_conflict use_variable
 declare
   longest_text constant int := 1000;
-  a_while constant interval := '5 minutes';
+  a_while constant interval := interval '5 minutes';
   edge constant pgaq_private.edges := pgaq_private.lock_edge(queue, direction, identity);
 begin
   update pgaq_private.edges e
