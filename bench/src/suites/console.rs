@@ -14,8 +14,9 @@ use crate::report::{Report, Row};
 const MESSAGES: u32 = 5_000_000;
 const REQUESTS: usize = 9;
 const BOUND: f64 = 300.0;
+const MOST_MEGABYTES: f64 = 200.0;
 
-const PAGES: [&str; 12] = [
+const PAGES: [&str; 23] = [
     "/",
     "/map",
     "/health",
@@ -28,6 +29,17 @@ const PAGES: [&str; 12] = [
     "/queue?queue=default_exceptions",
     "/message?queue=q1&id=4000",
     "/route?queue=source&route=r",
+    "/?span=hour",
+    "/?span=week",
+    "/queue?queue=q1&span=week",
+    "/search?text=absent",
+    "/search?text=4000",
+    "/schedules",
+    "/workers",
+    "/confirm?do=purge&queue=q1",
+    "/confirm?do=redrive&queue=q1",
+    "/confirm?do=discard&queue=q1&text=order",
+    "/confirm?do=cancel&queue=q1&id=4000",
 ];
 
 pub fn deep(lab: &Lab, report: &mut Report) -> Result<()> {
@@ -41,6 +53,7 @@ pub fn wide(lab: &Lab, report: &mut Report) -> Result<()> {
 fn measure(lab: &Lab, report: &mut Report, queues: u32, case: &str) -> Result<()> {
     let db = lab.database("console")?.with_pgaq()?;
     load(&db, queues)?;
+    let megabytes = record_a_week(&db)?;
     let console = Console::start(&db)?;
     let (mut typical, mut worst, mut readings) = (0.0, 0.0, Vec::new());
     console.get("/healthz")?; // waits for the first reading
@@ -87,7 +100,30 @@ fn measure(lab: &Lab, report: &mut Report, queues: u32, case: &str) -> Result<()
         median(readings),
         "ms",
     ));
+    let history = format!("Console, {case}: a week of charts, every queue busy");
+    report.add(Row::new(history, megabytes, "MB").at_most(MOST_MEGABYTES));
     Ok(())
+}
+
+/// Has every queue busy for a week, and gives the size of its charts. Each record is of ten seconds,
+/// but older ones are made only as close together as they would have been folded by now. The table
+/// is not vacuumed, so the size includes what the folding has left behind.
+fn record_a_week(db: &Database) -> Result<f64> {
+    let mut client = db.client()?;
+    client.batch_execute(
+        "create function pg_temp.record() returns void language sql as $$
+           select pgaq_gate.record_trends(10, jsonb_agg(jsonb_build_object(
+             'queue', name, 'entered', 1000, 'departed', 990, 'failed', 3, 'backlog', 5000, 'waited', 2.5)))
+           from (select name from pgaq.queues union all select null) subjects $$;
+         select pg_temp.record();
+         insert into pgaq_private.trends
+         select at - n * step, entered, departed, failed, backlog, waited, seconds, queue_id, grain, route, login
+         from (values (interval '2 hours', 84), ('15 min', 104), ('1 min', 75), ('10 s', 66)) grains (step, steps),
+           generate_series(1, steps) n, pgaq_private.trends;
+         select pg_temp.record()",
+    )?;
+    let size = "select pg_total_relation_size('pgaq_private.trends') / 1e6::float8";
+    Ok(client.query_one(size, &[])?.get(0))
 }
 
 /// The messages, a thousand of them dead, and a route.
@@ -95,7 +131,7 @@ fn load(db: &Database, queues: u32) -> Result<()> {
     let mut client = db.client()?;
     for n in 1..=queues {
         client.batch_execute(&format!(
-            "set synchronous_commit = off; select pgaq.create_queue('q{n}', max_attempts => 1)"
+            "set synchronous_commit = off; select pgaq.create_queue('q{n}', max_attempts => 1, history => '1 hour')"
         ))?;
     }
     client.batch_execute(&format!(

@@ -101,15 +101,21 @@ export class Listener {
   async #listen(connection: Connection): Promise<void> {
     connection.client.on("notification", ({ channel }) => this.#ring(channel));
     // By channel, what the server has been told.
-    const declared = new Map<string, { queue: string; isIdle: boolean }>();
+    const declared = new Map<string, { queue: string; isIdle: boolean; isServed: boolean }>();
     while (this.#isUseful(connection)) {
       for (const { channel, queue } of this.#watchers) {
         if (!declared.has(channel)) {
           await connection.run([raw(`listen ${pg.escapeIdentifier(channel)}`)]);
-          declared.set(channel, { queue, isIdle: false });
+          declared.set(channel, { queue, isIdle: false, isServed: false });
         }
       }
       for (const [channel, told] of declared) {
+        const isServed = this.#watchersOf(channel).length > 0;
+        if (told.isServed !== isServed) {
+          const working = { queue: text(told.queue), working: bool(isServed) };
+          await connection.alone(selectText(call("announce_worker", working)));
+          told.isServed = isServed;
+        }
         // Consumers of one queue share its lock.
         const isIdle = this.#watchersOf(channel).some((watcher) => watcher.isIdle);
         if (told.isIdle !== isIdle) {

@@ -11,6 +11,8 @@ use serde::Deserialize;
 
 use super::app::State;
 use super::guard::text;
+use super::link::Link;
+use super::problem::Params;
 use super::render::render;
 
 /// Sent with every answer. Should text ever get into a page as markup, it still could not run or fetch.
@@ -66,11 +68,21 @@ pub async fn require_own_site(app: State, request: Request, next: Next) -> Respo
     response
 }
 
-#[derive(Template)]
+/// The page on which to sign in.
+#[derive(Default, Deserialize, Template)]
+#[serde(default)]
 #[template(path = "login.html")]
-struct LoginPage<'a> {
-    next: &'a str,
+pub struct LoginPage {
+    next: String,
     wrong: bool,
+    /// An action was refused, since its session had ended.
+    lapsed: bool,
+}
+
+/// Whether a person will see the answer. A browser cannot go Back to the answer to a POST, so it
+/// must be sent on from there.
+pub fn is_browser(headers: &HeaderMap) -> bool {
+    text(headers, ACCEPT.as_str()).is_some_and(|accept| accept.contains("text/html"))
 }
 
 /// Asks a browser to sign in, and a program for the token.
@@ -79,22 +91,16 @@ pub async fn require_token(app: State, request: Request, next: Next) -> Response
         return next.run(request).await;
     }
     let challenge = (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")]);
-    if !text(request.headers(), ACCEPT.as_str()).is_some_and(|accept| accept.contains("text/html"))
-    {
-        return (
-            challenge.0,
-            challenge.1,
-            "Send the token as `Authorization: Bearer TOKEN`.\n",
-        )
-            .into_response();
+    if !is_browser(request.headers()) {
+        let advice = "Send the token as `Authorization: Bearer TOKEN`.\n";
+        return (challenge.0, challenge.1, advice).into_response();
     }
-    let wanted = request
-        .uri()
-        .path_and_query()
-        .filter(|_| request.method() == Method::GET);
+    if request.method() != Method::GET {
+        return Redirect::to("/login?lapsed=true").into_response();
+    }
     let page = LoginPage {
-        next: wanted.map_or("/", |wanted| wanted.as_str()),
-        wrong: false,
+        next: request.uri().to_string(),
+        ..LoginPage::default()
     };
     (challenge.0, challenge.1, render(&page)).into_response()
 }
@@ -106,25 +112,43 @@ pub struct Login {
     next: String,
 }
 
-/// Trades the token for a cookie, which lasts until the browser or the daemon is restarted.
+/// The form, after a wrong token or a sign-out. Whoever is signed in has no use for it.
+pub async fn show_login(
+    app: State,
+    headers: HeaderMap,
+    Params(page): Params<LoginPage>,
+) -> Response {
+    match app.guard.admits(&headers) {
+        true => Redirect::to(own_page(&page.next)).into_response(),
+        false => render(&page),
+    }
+}
+
+/// Trades the token for a cookie, which lasts until a sign-out, or a restart of the browser or the daemon.
 pub async fn log_in(app: State, headers: HeaderMap, Form(login): Form<Login>) -> Response {
-    let is_own_page = login.next.starts_with('/')
-        && !login.next[1..].starts_with(['/', '\\'])
-        && login.next.bytes().all(|byte| byte.is_ascii_graphic());
-    let next = if is_own_page { &login.next } else { "/" };
+    let next = own_page(&login.next);
     if !app.guard.is_token(&login.token) {
         tracing::warn!("a sign-in to the console gave a wrong token");
-        return (
-            StatusCode::UNAUTHORIZED,
-            render(&LoginPage { next, wrong: true }),
-        )
-            .into_response();
+        if !is_browser(&headers) {
+            return (StatusCode::UNAUTHORIZED, "That is not the token.\n").into_response();
+        }
+        let again = Link::to("/login").with("wrong", true).with("next", next);
+        return Redirect::to(&again.to_string()).into_response();
     }
     let secure = text(&headers, ORIGIN.as_str()).is_some_and(|origin| origin.starts_with("https:"));
-    let cookie = format!(
-        "{}; Path=/; HttpOnly; SameSite=Lax{}",
-        app.guard.cookie,
-        if secure { "; Secure" } else { "" }
-    );
+    let cookie = app.guard.sign_in() + if secure { "; Secure" } else { "" };
     ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+}
+
+pub async fn log_out(app: State, headers: HeaderMap) -> Response {
+    let cookie = app.guard.sign_out(&headers);
+    ([(SET_COOKIE, cookie)], Redirect::to("/login")).into_response()
+}
+
+/// This address if it is one of the console's, and otherwise the front page.
+fn own_page(address: &str) -> &str {
+    let is_own = address.starts_with('/')
+        && !address[1..].starts_with(['/', '\\'])
+        && address.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_own { address } else { "/" }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
+use super::actions::Outcomes;
 use super::database::{Database, Status};
 use super::guard::Guard;
 use super::problem::Problem;
@@ -13,6 +14,7 @@ pub struct App {
     pub databases: Vec<Arc<Database>>,
     pub guard: Guard,
     pub read_only: bool,
+    pub outcomes: Outcomes,
 }
 
 pub type State = axum::extract::State<Arc<App>>;
@@ -25,6 +27,13 @@ impl App {
             .iter()
             .find(|database| label.is_none_or(|label| database.label == label));
         found.ok_or_else(|| Problem::not_found("This daemon serves no database of that name."))
+    }
+
+    /// Every database that has been read, with no wait for a new reading.
+    pub fn latest_statuses(&self) -> Vec<(&Database, Arc<Status>)> {
+        (self.databases.iter())
+            .filter_map(|database| Some((&**database, database.latest()?)))
+            .collect()
     }
 
     /// Every database, with its latest reading.

@@ -15,7 +15,8 @@ use tokio_postgres::error::SqlState;
 use super::history::History;
 use super::problem::describe;
 use super::reading::Reading;
-use crate::doctor::Finding;
+use super::{symptoms, trends};
+use crate::doctor::{Finding, Mismatch};
 use crate::failure::from_server;
 use crate::sql::Sql;
 
@@ -27,6 +28,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const CHEAP: Duration = Duration::from_millis(100);
 /// How long a request waits for that before it takes the one before.
 const WAIT: Duration = Duration::from_millis(150);
+/// A reading is overdue when the next has been due for this long, beyond the time it needs.
+const SLACK: Duration = Duration::from_secs(3);
 /// When a database that does not answer counts as down.
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -48,9 +51,27 @@ pub struct Status {
     pub took: Duration,
 }
 
+impl Status {
+    /// Whether the next reading should long have come.
+    pub fn is_overdue(&self) -> bool {
+        self.began.elapsed() > self.pause() + self.took * 3 + SLACK
+    }
+
+    /// Whether a query is worth sending.
+    pub fn answers(&self) -> bool {
+        self.reading.is_ok() && !self.is_overdue()
+    }
+
+    fn pause(&self) -> Duration {
+        match self.reading {
+            Ok(_) => (self.took * 10).clamp(PAUSE, LONGEST_PAUSE),
+            Err(_) => PAUSE,
+        }
+    }
+}
+
 impl Database {
     pub fn all(configs: &[Config]) -> Vec<Arc<Self>> {
-        let name = |place: &str| place.rsplit('/').next().unwrap_or_default().to_owned();
         let mut places: Vec<(String, &Config)> = Vec::new();
         for config in configs {
             if places.iter().all(|(place, _)| *place != place_of(config)) {
@@ -60,11 +81,11 @@ impl Database {
         let database = |(place, config): &(String, &Config)| {
             let unique = places
                 .iter()
-                .filter(|(other, _)| name(other) == name(place))
+                .filter(|(other, _)| name_in(other) == name_in(place))
                 .count()
                 == 1;
             Arc::new(Self {
-                label: if unique { name(place) } else { place.clone() },
+                label: if unique { name_in(place) } else { place }.to_owned(),
                 place: place.clone(),
                 pool: config.application_name("pgaq console").pool(CONNECTIONS),
                 status: Mutex::default(),
@@ -81,21 +102,25 @@ impl Database {
         loop {
             let status = self.refresh().await;
             match &status.reading {
-                Ok(reading) => self.history().record(reading),
-                Err(finding) if was_up => tracing::warn!(
-                    database = self.label,
-                    error = finding.problem,
-                    "the console cannot read the database"
-                ),
+                Ok(reading) => {
+                    if let Err(error) = trends::record(self, reading).await {
+                        let error = describe(&error);
+                        tracing::warn!(database = self.label, error, "the charts were not saved");
+                    }
+                }
+                Err(finding) if was_up => {
+                    self.history().interrupt();
+                    let error = &finding.problem;
+                    tracing::warn!(
+                        database = self.label,
+                        error,
+                        "the console cannot read the database"
+                    );
+                }
                 Err(_) => {}
             }
             was_up = status.reading.is_ok();
-            sleep(if was_up {
-                (status.took * 10).clamp(PAUSE, LONGEST_PAUSE)
-            } else {
-                PAUSE
-            })
-            .await;
+            sleep(status.pause()).await;
         }
     }
 
@@ -123,7 +148,7 @@ impl Database {
         }
         let began = Instant::now();
         let reading = match timeout(PATIENCE, self.read()).await {
-            Ok(Ok(reading)) => Ok(reading),
+            Ok(Ok(reading)) => reading,
             Ok(Err(error)) => Err(self.explain(&error).await),
             Err(_) => Err(Finding::unreadable("it does not answer")),
         };
@@ -136,6 +161,10 @@ impl Database {
         status
     }
 
+    pub fn name(&self) -> &str {
+        name_in(&self.place)
+    }
+
     pub fn history(&self) -> MutexGuard<'_, History> {
         self.history.lock().expect("no holder panics")
     }
@@ -146,35 +175,88 @@ impl Database {
         query: &str,
         parameters: &[Value],
     ) -> Result<Vec<T>> {
-        let mut client = self.connect().await?;
-        look(&mut client)
-            .await?
-            .select(query, parameters)
-            .await?
-            .all()
+        patiently(async {
+            let mut client = self.connect().await?;
+            look(&mut client)
+                .await?
+                .select(query, parameters)
+                .await?
+                .all()
+        })
+        .await
     }
 
-    /// Calls one of pgaq's functions, and commits.
+    /// As [`select`](Self::select), for a query that an older schema cannot answer. That gives no rows.
+    pub async fn select_new<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<T>> {
+        match self.is_upgraded() {
+            true => self.select(query, parameters).await,
+            false => Ok(Vec::new()),
+        }
+    }
+
+    /// Calls one of pgaq's functions in a read-only transaction.
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        arguments: Value,
+    ) -> Result<Vec<T>> {
+        patiently(async {
+            let mut client = self.connect().await?;
+            look(&mut client)
+                .await?
+                .call(function, arguments)
+                .await?
+                .all()
+        })
+        .await
+    }
+
+    /// Calls one of pgaq's functions, and commits. That may take long, as a large redrive does.
     pub async fn change(&self, function: &str, arguments: Value) -> Result<Value> {
         let mut client = self.connect().await?;
-        let transaction = tokio_postgres::Client::transaction(&mut client).await?;
-        transaction
-            .batch_execute(
-                "set transaction isolation level read committed; set local lock_timeout = '10s'",
-            )
-            .await?;
+        let transaction = begin_change(&mut client).await?;
         let mut answers = transaction.call(function, arguments).await?.all()?;
         transaction.commit().await?;
         Ok(answers.pop().unwrap_or_default())
     }
 
-    fn latest(&self) -> Option<Arc<Status>> {
+    /// Runs a query that writes little, and commits.
+    pub async fn write(&self, query: &str, parameters: &[Value]) -> Result<()> {
+        patiently(async {
+            let mut client = self.connect().await?;
+            let transaction = begin_change(&mut client).await?;
+            transaction.select(query, parameters).await?;
+            Ok(transaction.commit().await?)
+        })
+        .await
+    }
+
+    pub fn latest(&self) -> Option<Arc<Status>> {
         self.status.lock().expect("no holder panics").clone()
     }
 
-    async fn read(&self) -> Result<Reading> {
+    /// False while the schema is known to be that of an earlier release.
+    pub fn is_upgraded(&self) -> bool {
+        (self.latest()).is_none_or(|it| !it.reading.as_ref().is_ok_and(|it| !it.is_upgraded))
+    }
+
+    /// A reading, or the finding that the schema allows none.
+    async fn read(&self) -> Result<Result<Reading, Finding>> {
         let mut client = self.connect().await?;
-        Reading::take(&look(&mut client).await?).await
+        let mismatch = Mismatch::of(&client).await?;
+        if let Some(unusable) = mismatch.as_ref().filter(|it| it.finding.is_critical()) {
+            return Ok(Err(unusable.finding.clone()));
+        }
+        let is_upgraded = mismatch.as_ref().is_none_or(|it| !it.is_older);
+        let mut reading = Reading::take(&look(&mut client).await?, is_upgraded).await?;
+        let symptoms = symptoms::find(&reading, &self.history());
+        reading.findings.extend(symptoms);
+        reading.findings.extend(mismatch.map(|it| it.finding));
+        Ok(Ok(reading))
     }
 
     /// Why a reading failed. If a lock was in its way, the doctor knows whose.
@@ -189,11 +271,20 @@ impl Database {
     }
 
     async fn connect(&self) -> Result<Object> {
-        Ok(timeout(PATIENCE, self.pool.get())
-            .await
-            .ok()
-            .context("the database does not answer")??)
+        patiently(async { Ok(self.pool.get().await?) }).await
     }
+}
+
+async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = timeout(PATIENCE, work).await.ok();
+    outcome.context("the database does not answer")?
+}
+
+async fn begin_change(client: &mut tokio_postgres::Client) -> Result<Transaction<'_>> {
+    let transaction = client.transaction().await?;
+    let settings = "set transaction isolation level read committed; set local lock_timeout = '10s'";
+    transaction.batch_execute(settings).await?;
+    Ok(transaction)
 }
 
 /// Begins a transaction in which the server itself sees to it that watching writes nothing.
@@ -203,6 +294,10 @@ async fn look(client: &mut tokio_postgres::Client) -> Result<Transaction<'_>> {
         set local statement_timeout = '10s'; set local lock_timeout = '3s'; set local jit = off";
     transaction.batch_execute(settings).await?;
     Ok(transaction)
+}
+
+fn name_in(place: &str) -> &str {
+    place.rsplit('/').next().unwrap_or_default()
 }
 
 /// Where a configuration leads, whoever logs in.

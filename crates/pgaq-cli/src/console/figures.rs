@@ -18,6 +18,11 @@ impl Count {
             estimated: false,
         }
     }
+
+    /// "1 message", or "2 messages".
+    pub fn of(self, noun: &str) -> String {
+        format!("{self} {noun}{}", if self.value == 1 { "" } else { "s" })
+    }
 }
 
 impl Display for Count {
@@ -101,6 +106,10 @@ impl Display for Moment {
 /// Seconds since 1970.
 pub fn now() -> f64 {
     Timestamp::now().as_duration().as_secs_f64()
+}
+
+pub fn time_of_day() -> String {
+    Timestamp::now().strftime("%T UTC").to_string()
 }
 
 /// At most `length` characters, the last of them `…` if some were left out.

@@ -9,15 +9,19 @@ use axum::http::uri::Authority;
 use subtle::ConstantTimeEq;
 
 use super::options::Options;
+use super::sessions::Sessions;
 
 const SHORTEST_TOKEN: usize = 16;
+const COOKIE_RULES: &str = "Path=/; HttpOnly; SameSite=Lax";
 
 pub struct Guard {
     address: IpAddr,
     names: Vec<String>,
     token: Option<String>,
-    /// `name=secret`. Browsers send a cookie to every port of a host, so it is not the token itself.
-    pub cookie: String,
+    /// Browsers send a cookie to every port of a host, so it is named after the port, and holds a
+    /// session's secret in place of the token.
+    cookie: String,
+    sessions: Sessions,
 }
 
 impl Guard {
@@ -48,11 +52,8 @@ impl Guard {
                 .token
                 .as_deref()
                 .map(|token| token.trim().to_owned()),
-            cookie: format!(
-                "pgaq_{}={}",
-                address.port(),
-                hex::encode(rand::random::<[u8; 32]>())
-            ),
+            cookie: format!("pgaq_{}=", address.port()),
+            sessions: Sessions::default(),
         }
     }
 
@@ -76,15 +77,34 @@ impl Guard {
 
     pub fn admits(&self, headers: &HeaderMap) -> bool {
         let bearer = text(headers, AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
-        let mut cookies = headers
-            .get_all(COOKIE)
-            .iter()
-            .flat_map(|value| value.as_bytes().split(|byte| *byte == b';'));
         self.token.is_none()
             || bearer.is_some_and(|(scheme, token)| {
                 scheme.eq_ignore_ascii_case("bearer") && self.is_token(token)
             })
-            || cookies.any(|cookie| cookie.trim_ascii().ct_eq(self.cookie.as_bytes()).into())
+            || self
+                .secrets(headers)
+                .any(|secret| self.sessions.has(secret))
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    /// Begins a session, and gives its cookie.
+    pub fn sign_in(&self) -> String {
+        format!("{}{}; {COOKIE_RULES}", self.cookie, self.sessions.open())
+    }
+
+    /// Ends a request's session, and gives the cookie that makes its browser forget it.
+    pub fn sign_out(&self, headers: &HeaderMap) -> String {
+        (self.secrets(headers)).for_each(|secret| self.sessions.close(secret));
+        format!("{}; {COOKIE_RULES}; Max-Age=0", self.cookie)
+    }
+
+    fn secrets<'a>(&self, headers: &'a HeaderMap) -> impl Iterator<Item = &'a [u8]> {
+        let cookies = (headers.get_all(COOKIE).iter())
+            .flat_map(|value| value.as_bytes().split(|byte| *byte == b';'));
+        cookies.filter_map(|cookie| cookie.trim_ascii().strip_prefix(self.cookie.as_bytes()))
     }
 }
 

@@ -4,10 +4,14 @@
 use std::fmt::{self, Display};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
 
+use super::actions::Action;
+
+const QUESTION: &str = "/confirm";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Link(String);
 
 impl Link {
@@ -33,11 +37,16 @@ impl Link {
             .with("route", route)
     }
 
-    pub fn action(action: &str, db: &str, queue: &str) -> Self {
-        Self::to("/act")
-            .with("do", action)
+    /// Leads to the action's question, if it has one.
+    pub fn action(action: Action, db: &str, queue: &str) -> Self {
+        Self::to(if action.asks() { QUESTION } else { "/act" })
+            .with("do", json!(action).as_str().unwrap_or_default())
             .with("db", db)
             .with("queue", queue)
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.0.starts_with(QUESTION)
     }
 
     pub fn with(self, name: &str, value: impl Display) -> Self {

@@ -1,12 +1,13 @@
 //! The web console, `/metrics` and `/healthz`.
 //!
 //! Each [`Database`] is read in the background, in read-only transactions. Pages and metrics are
-//! drawn from the latest reading; only a search or an action asks the database anything more.
+//! drawn from the latest reading, and a page asks the database only for its own details.
 
 mod actions;
 mod admission;
 mod app;
 mod chart;
+mod counts;
 mod database;
 mod figures;
 mod frame;
@@ -20,6 +21,10 @@ mod pages;
 mod problem;
 mod reading;
 mod render;
+mod search;
+mod sessions;
+mod symptoms;
+mod trends;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -34,6 +39,7 @@ use pgaq::Config;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::actions::Outcomes;
 use self::app::App;
 use self::database::Database;
 use self::guard::Guard;
@@ -67,6 +73,7 @@ impl Console {
             databases: Database::all(configs),
             guard: Guard::new(address, listen, options),
             read_only: options.read_only,
+            outcomes: Outcomes::default(),
         };
         Ok(Some(Self {
             listener,
@@ -113,6 +120,7 @@ async fn resolve(listen: &str) -> Result<SocketAddr> {
 fn router(app: Arc<App>) -> Router {
     let asset =
         |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
+    let script = |text| asset("text/javascript; charset=utf-8", text);
     Router::new()
         .route("/", get(pages::overview::show))
         .route("/map", get(pages::map::show))
@@ -120,15 +128,25 @@ fn router(app: Arc<App>) -> Router {
         .route("/queue", get(pages::queue::show))
         .route("/message", get(pages::message::show))
         .route("/route", get(pages::route::show))
+        .route("/payload", get(pages::message::content::download))
+        .route("/search", get(pages::search::show))
+        .route("/schedules", get(pages::schedules::show))
+        .route("/workers", get(pages::workers::show))
+        .route("/confirm", get(actions::ask))
         .route("/act", post(actions::act))
         .route("/metrics", get(metrics::metrics))
         .fallback(async || Problem::not_found("There is no such page."))
+        .layer(middleware::map_response_with_state(
+            app.clone(),
+            problem::show,
+        ))
         .layer(middleware::from_fn_with_state(
             app.clone(),
             admission::require_token,
         ))
         .route("/healthz", get(metrics::healthz))
-        .route("/login", post(admission::log_in))
+        .route("/login", get(admission::show_login).post(admission::log_in))
+        .route("/logout", post(admission::log_out))
         .route(
             "/console.css",
             asset(
@@ -136,13 +154,8 @@ fn router(app: Arc<App>) -> Router {
                 include_str!("assets/console.css"),
             ),
         )
-        .route(
-            "/console.js",
-            asset(
-                "text/javascript; charset=utf-8",
-                include_str!("assets/console.js"),
-            ),
-        )
+        .route("/console.js", script(include_str!("assets/console.js")))
+        .route("/mend.js", script(include_str!("assets/mend.js")))
         .route(
             "/icon.svg",
             asset("image/svg+xml", include_str!("assets/icon.svg")),

@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use pgaq::Config;
 use serde::Deserialize;
 use tokio_postgres::Transaction;
 
-use super::figures::{Count, Moment, now, span};
+use super::counts::Counts;
+use super::database::{Database, place_of};
+use super::figures::{Moment, now};
 use crate::doctor::Finding;
 use crate::sql::Sql;
 
-const QUEUES: &str =
-    "select *, pgaq.has_queue_privilege(name, 'manage') as may_manage from pgaq.queues";
+/// An interval of nothing, as PostgreSQL writes it.
+pub const NO_TIME: &str = "00:00:00";
+
+const QUEUES: &str = "
+    select q.*, may_manage, may_manage or pgaq.has_queue_privilege(name, 'dequeue') as may_read
+    from pgaq.queues q, pgaq.has_queue_privilege(name, 'manage') may_manage";
 const LANES: &str = "
     select s.*, extract(epoch from clock_timestamp() - s.oldest_ready_at)::float8 as oldest
     from pgaq.quick_stats() s";
@@ -23,8 +30,7 @@ const ROUTES: &str = "
       last_error, last_error_at, last_run_at, next_run_at, rule, transformation
     from pgaq.propagations order by queue, name";
 const EDGES: &str = "select * from pgaq.edges order by queue, name";
-/// Release 0.1.0 has no edges.
-const HAS_EDGES: &str = "select where to_regclass('pgaq.edges') is not null";
+const FINDINGS: &str = "select * from pgaq.doctor()";
 const LINKS: &str = "select name, url from pgaq.links";
 
 pub struct Reading {
@@ -35,6 +41,8 @@ pub struct Reading {
     pub links: Vec<RemoteLink>,
     pub edges: Vec<Edge>,
     pub findings: Vec<Finding>,
+    /// Whether the schema has all that this release has.
+    pub is_upgraded: bool,
 }
 
 #[derive(Deserialize)]
@@ -51,11 +59,28 @@ pub struct Queue {
     pub exception_queue: Option<String>,
     pub comment: Option<String>,
     pub may_manage: bool,
+    /// Whether the console's role may see its messages.
+    pub may_read: bool,
+    pub history: Option<String>,
+    #[serde(flatten)]
+    pub flow: Flow,
     /// At least one, even without a subscriber.
     #[serde(skip)]
     pub lanes: Vec<Lane>,
     #[serde(skip)]
     pub readers: Vec<Reader>,
+}
+
+/// A queue's flow control, which release 0.1.0 lacks.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Flow {
+    pub rate_limit: Option<i64>,
+    pub rate_period: String,
+    pub max_running: Option<i64>,
+    pub max_running_per_tenant: Option<i64>,
+    pub fair: bool,
+    pub paused_until: Option<Moment>,
 }
 
 /// What waits for one consumer.
@@ -71,19 +96,6 @@ pub struct Lane {
     /// Whether it gets only some of the queue's messages.
     #[serde(skip)]
     pub filtered: bool,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-pub struct Counts {
-    pub ready: i64,
-    pub waiting: i64,
-    pub in_flight: i64,
-    pub dead: i64,
-    pub processed: i64,
-    /// The age in seconds of the oldest ready message.
-    #[serde(deserialize_with = "any_number")]
-    pub oldest: Option<f64>,
-    pub estimated: bool,
 }
 
 #[derive(Deserialize)]
@@ -130,6 +142,9 @@ pub struct Route {
     pub next_run_at: Option<Moment>,
     pub rule: Option<String>,
     pub transformation: Option<String>,
+    /// Its gravest finding.
+    #[serde(skip)]
+    pub trouble: Option<Finding>,
 }
 
 #[derive(Deserialize)]
@@ -150,7 +165,7 @@ pub struct Edge {
 }
 
 impl Reading {
-    pub async fn take(look: &Transaction<'_>) -> Result<Self> {
+    pub async fn take(look: &Transaction<'_>, is_upgraded: bool) -> Result<Self> {
         let queues = look.select(QUEUES, &[]).await?.all::<Queue>()?;
         let mut queues: BTreeMap<_, _> = queues
             .into_iter()
@@ -179,20 +194,37 @@ impl Reading {
                 ring.readers.push(reader);
             }
         }
+        let findings: Vec<Finding> = look.select(FINDINGS, &[]).await?.all()?;
+        let mut routes: Vec<Route> = look.select(ROUTES, &[]).await?.all()?;
+        for route in &mut routes {
+            let is_its = |it: &&Finding| it.is_about(&route.queue, &route.name);
+            route.trouble = findings.iter().find(is_its).cloned();
+        }
         Ok(Self {
             at,
             queues,
-            routes: look.select(ROUTES, &[]).await?.all()?,
+            routes,
             links: look.select(LINKS, &[]).await?.all()?,
-            edges: match look.select(HAS_EDGES, &[]).await?.0.is_empty() {
-                true => Vec::new(),
-                false => look.select(EDGES, &[]).await?.all()?,
+            edges: match is_upgraded {
+                true => look.select(EDGES, &[]).await?.all()?,
+                false => Vec::new(),
             },
-            findings: look
-                .select("select * from pgaq.doctor()", &[])
-                .await?
-                .all()?,
+            findings,
+            is_upgraded,
         })
+    }
+
+    /// The place of the database to which one of this database's routes leads.
+    pub fn destination(&self, database: &Database, route: &Route) -> String {
+        match self.link_of(route) {
+            Some(link) => Config::from_url(&link.url)
+                .map_or_else(|_| link.url.clone(), |config| place_of(&config)),
+            None => route.link.clone().unwrap_or_else(|| database.place.clone()),
+        }
+    }
+
+    pub fn link_of(&self, route: &Route) -> Option<&RemoteLink> {
+        (self.links.iter()).find(|link| Some(&link.name) == route.link.as_ref())
     }
 
     pub fn route(&self, queue: &str, name: &str) -> Option<&Route> {
@@ -207,6 +239,12 @@ impl Reading {
         mildest_first
             .filter_map(|it| Some((it.queue.as_deref()?, it.severity.as_str())))
             .collect()
+    }
+
+    /// The severity of the gravest finding about one of a queue's named consumers.
+    pub fn trouble_of(&self, queue: &str, consumer: &str) -> Option<&str> {
+        let gravest = self.findings.iter().find(|it| it.is_about(queue, consumer));
+        gravest.map(|it| it.severity.as_str())
     }
 
     /// What waits for a route.
@@ -240,18 +278,31 @@ impl Queue {
         self.kind == "exception"
     }
 
+    pub fn has_named_consumers(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.consumer.is_some())
+    }
+
+    pub fn has_history(&self) -> bool {
+        self.history.as_ref().is_some_and(|it| it != NO_TIME)
+    }
+
+    /// Whether it may hold processed messages.
+    pub fn retains(&self) -> bool {
+        self.retention != NO_TIME || self.counts().processed > 0
+    }
+
     /// For a ring, how full its slowest reader leaves it.
     pub fn fill(&self) -> Option<i64> {
         self.readers.iter().map(|reader| reader.fill_percent).max()
     }
 
-    /// What a stop has left of it.
+    /// What a stop or a pause has left of it.
     pub fn stopped(&self) -> Option<&'static str> {
         match (
             self.enqueue_enabled || self.is_exception(),
             self.dequeue_enabled,
         ) {
-            (true, true) => None,
+            (true, true) => self.flow.paused_until.as_ref().map(|_| "paused"),
             (false, true) => Some("enqueue stopped"),
             (true, false) => Some("dequeue stopped"),
             (false, false) => Some("stopped"),
@@ -264,50 +315,22 @@ impl Route {
         matches!(self.state.as_str(), "failing" | "diverged")
     }
 
-    /// The style of its state.
-    pub fn tone(&self) -> &'static str {
-        match self.state.as_str() {
-            "running" => "good",
-            _ if self.is_broken() => "critical",
-            _ => "idle",
-        }
-    }
-}
-
-impl Counts {
-    /// The deliveries that are still to be processed.
-    pub fn depth(&self) -> i64 {
-        self.ready + self.waiting + self.in_flight
-    }
-
-    /// One of these counts, marked if it is an estimate.
-    pub fn show(&self, value: impl std::borrow::Borrow<i64>) -> Count {
-        Count {
-            value: *value.borrow(),
-            estimated: self.estimated,
-        }
-    }
-
-    pub fn age(&self) -> String {
-        self.oldest.map_or_else(|| "–".to_owned(), span)
-    }
-}
-
-impl std::iter::Sum for Counts {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self {
-            ready: a.ready + b.ready,
-            waiting: a.waiting + b.waiting,
-            in_flight: a.in_flight + b.in_flight,
-            dead: a.dead + b.dead,
-            processed: a.processed + b.processed,
-            oldest: a.oldest.into_iter().chain(b.oldest).reduce(f64::max),
-            estimated: a.estimated || b.estimated,
+    /// Its state or, if it may run and gets nowhere, the reason.
+    pub fn condition(&self) -> &str {
+        let trouble = self.trouble.as_ref().filter(|_| self.state == "running");
+        trouble.map_or(&self.state, |it| match it.kind.as_str() {
+            "route_full" => "blocked",
+            kind => kind.trim_start_matches("route_"),
         })
     }
-}
 
-/// In a flattened struct, serde_json's arbitrary precision hands a fraction over as a map.
-fn any_number<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
-    Ok(serde_json::Value::deserialize(from)?.as_f64())
+    /// The style of its condition.
+    pub fn tone(&self) -> &'static str {
+        match (&self.trouble, self.state.as_str()) {
+            (Some(finding), _) if finding.is_critical() => "critical",
+            (Some(_), _) => "warning",
+            (None, "running") => "good",
+            (None, _) => "idle",
+        }
+    }
 }

@@ -3,8 +3,10 @@ select pgaq.subscribe('order_events', 'mailer');
 select pgaq.subscribe('order_events', 'fraud_check', rule => $$payload -> 'total' > '150'$$);
 select pgaq.propagate('order_events', 'shipments', link => 'depot');
 select pgaq.propagate('order_events', 'referrals', link => 'partner', rule => $$payload ? 'referrer'$$);
-select pgaq.create_queue('payments', max_attempts => 3);
+select pgaq.create_queue('payments', max_attempts => 3, retry_delay => '2 s', history => '1 hour');
 select pgaq.create_queue('reminders');
+
+select pgaq.schedule('daily_digest', 'reminders', '0 7 * * *', '{"digest": true}');
 
 create sequence order_numbers start 10001;
 
@@ -22,7 +24,7 @@ begin
   end loop;
 end $$;
 
--- The card of every 250th order is declined, until its payment has been redriven.
+-- The card of every 40th order is declined, until its payment has been redriven.
 create table declined (id bigint primary key);
 
 create procedure charge() language plpgsql as $$
@@ -30,9 +32,11 @@ declare
   m record;
 begin
   for m in select * from pgaq.lease('payments', '30 s', 6) loop
-    if (m.payload -> 'order')::int % 250 = 10 and m.id not in (table declined) then
+    if (m.payload -> 'order')::int % 40 = 10 and m.id not in (table declined) then
       insert into declined select m.id where m.attempt = 3;
-      perform pgaq.nack('payments', m.receipt, error => 'the card was declined by its issuer');
+      perform pgaq.nack('payments', m.receipt, error => format(
+        case when (m.payload -> 'total')::numeric < 150 then 'order %s: the card was declined by its issuer'
+          else 'order %s: HTTP 503 from the payment provider' end, m.payload -> 'order'));
     else
       perform pgaq.ack('payments', m.receipt);
     end if;

@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use anyhow::{Result, bail};
 use pgaq::{Config, schema};
 use serde::{Deserialize, Serialize};
+use tokio_postgres::Client;
 
 use crate::context::{Context, check_schema};
 use crate::output::{Output, counted, inert, json_lines, note, print};
@@ -45,6 +46,14 @@ impl Finding {
         )
     }
 
+    pub fn is_critical(&self) -> bool {
+        self.severity == "critical"
+    }
+
+    pub fn is_about(&self, queue: &str, consumer: &str) -> bool {
+        (self.queue.as_deref(), self.consumer.as_deref()) == (Some(queue), Some(consumer))
+    }
+
     fn critical(kind: &str, problem: String, remedy: &str) -> Self {
         Self {
             severity: "critical".into(),
@@ -54,6 +63,30 @@ impl Finding {
             problem,
             remedy: remedy.into(),
         }
+    }
+}
+
+/// A schema that is not of this program's release.
+pub struct Mismatch {
+    /// Critical if the schema cannot be used. Halfway through a rolling upgrade everything works.
+    pub finding: Finding,
+    pub is_older: bool,
+}
+
+impl Mismatch {
+    pub async fn of(client: &Client) -> Result<Option<Self>> {
+        let error = match schema::check(client).await {
+            Ok(()) => return Ok(None),
+            Err(error) if matches!(error.sqlstate(), Some("AQ020" | "AQ021")) => error,
+            Err(error) => return Err(error.into()),
+        };
+        let remedy = error.hint().unwrap_or("Run `pgaq install`.");
+        let mut finding = Finding::critical("schema_version", error.to_string(), remedy);
+        if check_schema(client).await.is_ok() {
+            finding.severity = "warning".into();
+        }
+        let is_older = error.sqlstate() == Some("AQ020");
+        Ok(Some(Self { finding, is_older }))
     }
 }
 
@@ -69,21 +102,12 @@ impl Args {
 
     async fn examine(&self, config: &Config) -> Result<Vec<Finding>> {
         let client = config.application_name("pgaq doctor").connect().await?;
-        let mut mismatch = match schema::check(&client).await {
-            Ok(()) => return client.call("doctor", self).await?.all(),
-            Err(error) if matches!(error.sqlstate(), Some("AQ020" | "AQ021")) => {
-                let remedy = error.hint().unwrap_or("Run `pgaq install`.");
-                Finding::critical("schema_version", error.to_string(), remedy)
-            }
-            Err(error) => return Err(error.into()),
-        };
-        // Halfway through a rolling upgrade everything works, and may be examined.
+        let mismatch = Mismatch::of(&client).await?.map(|it| it.finding);
         let mut findings = Vec::new();
-        if check_schema(&client).await.is_ok() {
-            mismatch.severity = "warning".into();
+        if !mismatch.as_ref().is_some_and(Finding::is_critical) {
             findings = client.call("doctor", self).await?.all()?;
         }
-        findings.push(mismatch);
+        findings.extend(mismatch);
         Ok(findings)
     }
 }

@@ -14,12 +14,7 @@ fn destructive_actions_ask_first() {
             .remove(0)
     };
 
-    let cancel = confirm(
-        &console
-            .get("/message?queue=q&id=2")
-            .addresses("action", "/act")[0],
-        "Cancel message 2 of q?",
-    );
+    let cancel = confirm("/act?do=cancel&queue=q&id=2", "Cancel message 2 of q?");
     let stake = format!("<dd>{}</dd><dt>Pending</dt><dd>3</dd>", db.name());
     let purge = confirm("/act?do=purge&queue=q", &stake);
     confirm("/act?do=purge&queue=q", "Purge q?");
@@ -31,18 +26,19 @@ fn destructive_actions_ask_first() {
     db.execute("select pgaq.enqueue('q', '4')");
     assert_eq!(payloads(&db, "q"), ["1", "2", "3", "4"]);
 
-    console.act(&cancel).expect(200, &["is cancelled"]);
-    console.act(&cancel).expect(200, &["Nothing was cancelled"]);
+    console.act(&cancel).expect(200, &["You cancelled"]);
+    let again = "/act?do=cancel&queue=q&id=2&confirmed=true";
+    console.act(again).expect(200, &["Nothing was cancelled"]);
     assert_eq!(payloads(&db, "q"), ["1", "3", "4"]);
     console
         .act(&purge)
         .expect(200, &["Purged 3 messages", "No messages here"]);
-    console.act(&stop).expect(200, &["is stopped", ">Start<"]);
+    console.act(&stop).expect(200, &["You stopped", ">Start<"]);
     db.client()
         .refused("AQ003", "select pgaq.enqueue('q', '5')");
     console
         .act("/act?do=start&queue=q")
-        .expect(200, &["is started"]);
+        .expect(200, &["You started"]);
     db.execute("select pgaq.enqueue('q', '5')");
     assert!(console.log().contains("\"function\":\"purge_queue\""));
     console.stop();
@@ -61,9 +57,10 @@ fn a_redrive_takes_just_what_the_search_found() {
     }
     let console = Console::of(&db);
     let redrive = |filter: &str| {
-        let list = console.get(&format!("/queue?queue=q&state=dead&reason=&{filter}"));
-        let question = console.post(&list.addresses("action", "/act?do=redrive")[0]);
-        console.act(&question.addresses("action", "/act")[0])
+        console.confirm(
+            &format!("/confirm?do=redrive&queue=q&reason=&{filter}"),
+            &[],
+        )
     };
     redrive("error=100%25").expect(200, &["Sent back 1 dead letter."]);
     assert_eq!(payloads(&db, "q"), ["\"a\""]);
@@ -82,12 +79,12 @@ fn a_route_is_disabled_and_enabled_from_its_page() {
     let page = console
         .get("/route?queue=a&route=r")
         .expect(200, &[">running<", "02:00:00"]);
-    let question = console
-        .post(&page.addresses("action", "/act")[0])
-        .expect(200, &["Disable the route r?"]);
     let page = console
-        .act(&question.addresses("action", "/act")[0])
-        .expect(200, &["is disabled"]);
+        .confirm(
+            &page.addresses("href", "/confirm")[0],
+            &["Disable the route r?"],
+        )
+        .expect(200, &["You disabled"]);
     db.execute("select pgaq.enqueue('a', '1')");
     assert_eq!(
         db.client()
@@ -96,7 +93,7 @@ fn a_route_is_disabled_and_enabled_from_its_page() {
     );
     console
         .act(&page.addresses("action", "/act")[0])
-        .expect(200, &["is enabled"]);
+        .expect(200, &["You enabled"]);
     eventually("the message arrives", || payloads(&db, "b") == ["1"]);
 
     db.execute("select pgaq.disable_propagation_schedule('a'); select pgaq.enqueue('a', '2')");
@@ -104,12 +101,12 @@ fn a_route_is_disabled_and_enabled_from_its_page() {
         "/route?queue=a&route=r",
         &[">disabled<", "Enable its schedule"],
     );
-    let question = console
-        .post(&page.addresses("action", "/act")[0])
-        .expect(200, &["Enable the schedule of r?"]);
     console
-        .act(&question.addresses("action", "/act")[0])
-        .expect(200, &["schedule is enabled", ">running<"]);
+        .confirm(
+            &page.addresses("href", "/confirm")[0],
+            &["Enable the schedule of r?"],
+        )
+        .expect(200, &["You enabled the schedule", ">running<"]);
     eventually("the next arrives", || payloads(&db, "b") == ["1", "2"]);
 }
 
@@ -128,7 +125,7 @@ fn a_held_reader_is_let_try_again_and_no_other() {
     let page = console.shows("/queue?queue=r", &["failed once", "Try again"]);
     let buttons = page.addresses("action", "/act?do=release");
     let of_a = buttons.iter().find(|it| it.ends_with("consumer=a"));
-    console.act(of_a.unwrap()).expect(200, &["may try again"]);
+    console.act(of_a.unwrap()).expect(200, &["attempts back"]);
     let mut client = db.client();
     assert_eq!(
         client.column::<String>(

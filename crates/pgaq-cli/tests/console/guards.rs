@@ -126,6 +126,9 @@ fn a_token_guards_all_but_healthz() {
         "/queue?queue=q",
         "/message?queue=q&id=1",
         "/route",
+        "/payload?queue=q&id=1",
+        "/search?text=1",
+        "/confirm?do=purge&queue=q",
         "/nowhere",
     ] {
         for header in [
@@ -184,14 +187,12 @@ fn a_read_only_console_offers_and_takes_no_action() {
     let db = db_with(ONE_MESSAGE);
     let console = Console::start(&[&db], &["--read-only"]);
     for path in ["/queue?queue=q", "/message?queue=q&id=1"] {
-        assert!(
-            console
-                .get(path)
-                .expect(200, &["read-only"])
-                .addresses("action", "/act")
-                .is_empty()
-        );
+        let page = console.get(path).expect(200, &["read-only"]);
+        assert!(!page.body.contains("/act") && !page.body.contains("/confirm"));
     }
+    console
+        .get("/confirm?do=purge&queue=q")
+        .expect(403, &["read-only"]);
     for action in [
         "start", "stop", "purge", "redrive", "cancel", "enable", "disable",
     ] {
@@ -225,7 +226,7 @@ fn the_console_has_only_the_rights_of_its_role() {
     let page = console
         .get("/queue?queue=q")
         .expect(200, &["lacks the dequeue or manage right"]);
-    assert!(!page.body.contains("secret") && page.addresses("action", "/act").is_empty());
+    assert!(!page.body.contains("secret") && !page.body.contains("/confirm"));
     console.get("/message?queue=q&id=1").expect(403, &[]);
     console.post(PURGE).expect(403, &["lacks the manage right"]);
 }

@@ -106,6 +106,13 @@ impl Console {
         self.get(self.post(path).expect(303, &[]).header("location"))
     }
 
+    /// Answers the question at this address with yes, and gives the page that follows.
+    #[track_caller]
+    pub fn confirm(&self, path: &str, words: &[&str]) -> Answer {
+        let question = self.get(path).expect(200, words);
+        self.act(&question.addresses("action", "/act")[0])
+    }
+
     /// Sends SIGTERM, and expects a clean exit.
     pub fn stop(mut self) {
         let pid = nix::unistd::Pid::from_raw(self.child.id().cast_signed());
@@ -158,6 +165,14 @@ pub fn dead_letter(db: &Role, queue: &str, payload: &str, error: &str) -> i64 {
         )
         .unwrap();
     id
+}
+
+/// Kills so many new messages of an empty queue of one attempt. `error` is SQL, and may use `id`.
+pub fn dead_letters(db: &Role, queue: &str, count: u32, error: &str) {
+    db.execute(&format!(
+        "select pgaq.enqueue('{queue}', to_jsonb(n)) from generate_series(1, {count}) n;
+         select pgaq.nack('{queue}', receipt, error => {error}) from pgaq.lease('{queue}', '1 min', {count})"
+    ));
 }
 
 /// The payloads that wait in a queue.

@@ -12,4 +12,5 @@ mod metrics;
 mod pages;
 mod search;
 mod traces;
+mod trends;
 mod webdriver;

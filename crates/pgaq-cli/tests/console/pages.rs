@@ -10,6 +10,10 @@ fn crawl(console: &Console) -> Vec<String> {
     while let Some(path) = due.pop() {
         // The tabs of each consumer are many, and all alike.
         if seen.insert(path.clone()) && !(path.contains("state=") && path.contains("consumer=")) {
+            // A download is no page, and the browser's tests have it.
+            if path.starts_with("/payload") {
+                continue;
+            }
             let page = console.get(&path);
             assert_eq!(page.status, 200, "{path}: {}", page.body);
             for attribute in ["href", "src"] {
@@ -107,7 +111,7 @@ fn a_message_shows_its_history_and_keeps_its_digits() {
         .shows("/queue?queue=default_exceptions", &["forwarded"])
         .addresses("href", "/message")
         .remove(1);
-    console.get(&moved).expect(200, &["q, where it died"]);
+    console.get(&moved).expect(200, &["died in", ">q</a>"]);
     console.get(&forwarded).expect(
         200,
         &[">dead<", "source, where it was message 9007199254740995"],

@@ -104,10 +104,8 @@ fn a_queue_page_leads_through_all_its_messages_and_finds_one() {
                     .iter()
                     .map(|link| link.rsplit('=').next().unwrap().parse::<i64>().unwrap()),
             );
-            path = page
-                .addresses("href", "/queue")
-                .into_iter()
-                .find(|link| link.contains("after="));
+            let onward = ["rel=\"next\"", "Search on"].map(|mark| page.body.contains(mark));
+            path = (page.addresses("href", "/queue").pop()).filter(|_| onward.contains(&true));
         }
         ids
     };

@@ -92,6 +92,38 @@ impl Browser {
         eventually(xpath, || self.find(xpath).is_ok());
     }
 
+    #[track_caller]
+    pub fn lacks(&self, xpath: &str) {
+        assert!(self.find(xpath).is_err(), "the page has {xpath}");
+    }
+
+    /// Presses where an element is, whatever lies on top of it.
+    pub fn tap(&self, xpath: &str) {
+        let element = self.find(xpath).unwrap();
+        let scroll = json!({ "script": "arguments[0].scrollIntoView({ block: 'center' })", "args": [element] });
+        self.post("/execute/sync", &scroll).unwrap();
+        let steps = json!([
+            { "type": "pointerMove", "origin": element, "x": 0, "y": 0 },
+            { "type": "pointerDown", "button": 0 },
+            { "type": "pointerUp", "button": 0 },
+        ]);
+        let finger =
+            json!({ "actions": [{ "type": "pointer", "id": "finger", "actions": steps }] });
+        self.post("/actions", &finger).unwrap();
+    }
+
+    pub fn back(&self) {
+        self.post("/back", &json!({})).unwrap();
+    }
+
+    /// The one cookie, as a request has it.
+    pub fn cookie(&self) -> String {
+        let cookie = self.devtools("Network.getCookies", json!({}))["cookies"][0].take();
+        let field = |name: &str| cookie[name].as_str().unwrap();
+        format!("{}={}", field("name"), field("value"))
+    }
+
+    /// A promise is waited for.
     pub fn evaluate(&self, expression: &str) -> Value {
         self.post(
             "/execute/sync",
@@ -101,13 +133,21 @@ impl Browser {
     }
 
     pub fn be_a_phone(&self) {
+        self.look("light", 375);
+    }
+
+    pub fn look(&self, color_scheme: &str, width: u32) {
         let screen =
-            json!({ "width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": false });
-        self.post(
-            "/goog/cdp/execute",
-            &json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": screen }),
-        )
-        .unwrap();
+            json!({ "width": width, "height": 700, "deviceScaleFactor": 1, "mobile": false });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen);
+        let features =
+            json!({ "features": [{ "name": "prefers-color-scheme", "value": color_scheme }] });
+        self.devtools("Emulation.setEmulatedMedia", features);
+    }
+
+    fn devtools(&self, command: &str, parameters: Value) -> Value {
+        let call = json!({ "cmd": command, "params": parameters });
+        self.post("/goog/cdp/execute", &call).unwrap()
     }
 
     fn find(&self, xpath: &str) -> Result<Value, Value> {
@@ -146,6 +186,13 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let script = json!({ "script": "return location.href + '\\n' + document.body.innerText", "args": [] });
+            eprintln!(
+                "The browser shows {:?}",
+                self.post("/execute/sync", &script)
+            );
+        }
         _ = killpg(Pid::from_raw(self.driver.id().cast_signed()), SIGKILL);
         _ = self.driver.wait();
     }

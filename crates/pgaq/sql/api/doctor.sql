@@ -37,6 +37,7 @@ begin
     select pgaq_gate.diagnose_daemon()
     union all select pgaq_gate.diagnose_routes()
     union all select pgaq_gate.diagnose_edges(max_message_age)
+    union all select pgaq_gate.diagnose_schedules()
     union all select pgaq_gate.diagnose_failures()
     union all select pgaq_gate.diagnose_rings()
     union all select pgaq_gate.diagnose_sequences()

@@ -1,7 +1,8 @@
 create or replace function pgaq.queue_stats(name text default null, count_limit int default null)
 returns table (
   queue text, consumer text, ready bigint, waiting bigint, in_flight bigint, dead bigint,
-  processed bigint, oldest_ready_at timestamptz, enqueued bigint, estimated boolean
+  processed bigint, oldest_ready_at timestamptz, enqueued bigint, estimated boolean,
+  failures bigint
 ) language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
   only_queue int;
@@ -9,10 +10,7 @@ begin
   if name is not null then
     only_queue := (pgaq_private.open_queue(name, 'any')).id;
   end if;
-  if count_limit < 1 then
-    raise exception 'count_limit must be at least 1'
-      using errcode = 'AQ006', hint = 'Leave it out for exact counts.';
-  end if;
+  perform pgaq_private.check_count_limit(count_limit);
 
   return query
     with counts as materialized (
@@ -36,7 +34,8 @@ begin
         else coalesce(pg_sequence_last_value(q.deliveries), 0)
       end,
       -- A sample of a queue's dead letters can miss a consumer's altogether.
-      n.estimated is true or q.id in (select m.queue_id from moved m where m.estimated)
+      n.estimated is true or q.id in (select m.queue_id from moved m where m.estimated),
+      coalesce(n.failures, 0)::bigint
     from pgaq_private.queues q
       left join pgaq_private.consumers_of(q) c on true
       left join counts n on n.lane = c.lane
@@ -51,7 +50,7 @@ Counts messages by state, for each consumer of one queue or ring, or of all.
 The states are those of `messages`; `in_flight` counts the held and the leased. `dead` counts those
 that died in this queue. `oldest_ready_at` is the time since which a consumer could have taken the
 message that has been ready longest. `enqueued` counts all that were ever enqueued, those that were
-rolled back too.
+rolled back too. `failures` counts the failed attempts at the messages that are still pending.
 
 Without a `count_limit` the counts are exact, and every message is read. With one, a consumer's
 messages beyond that many are estimated from samples, and `estimated` is true. Even then, `ready` is
@@ -65,7 +64,7 @@ $doc$;
 create or replace function pgaq_private.queue_counts(only_queue int, count_limit int)
 returns table (
   lane int, ready numeric, waiting numeric, in_flight numeric, dead numeric, processed numeric,
-  oldest_ready_at timestamptz, estimated boolean
+  oldest_ready_at timestamptz, estimated boolean, failures numeric
 ) language plpgsql rows 10000 as $$
 begin
   return query
@@ -83,7 +82,7 @@ begin
         and (only_queue is not null or side.number in (select p.lane from present p))
     )
     select w.lane, sum(n.ready), sum(n.waiting), sum(n.in_flight), sum(n.dead), sum(n.processed),
-      min(n.oldest_ready_at), bool_or(n.estimated)
+      min(n.oldest_ready_at), bool_or(n.estimated), sum(n.failures)
     from wanted w, pgaq_store.count_by_state(w.q, w.number, count_limit) n
     group by w.lane;
 end $$;
@@ -92,7 +91,7 @@ end $$;
 create or replace function pgaq_private.ring_counts(only_queue int)
 returns table (
   lane int, ready numeric, waiting numeric, in_flight numeric, dead numeric, processed numeric,
-  oldest_ready_at timestamptz, estimated boolean
+  oldest_ready_at timestamptz, estimated boolean, failures numeric
 ) language plpgsql as $$
 declare
   q pgaq_private.queues;
@@ -113,6 +112,7 @@ begin
       dead := cardinality(array_positions(lanes_of_dead, backlog.lane));
       ready := backlog.unread - dead;
       oldest_ready_at := case when ready > 0 then (backlog.next).enqueued_at end;
+      failures := case when dead = 0 then backlog.failures end;
       return next;
     end loop;
   end loop;

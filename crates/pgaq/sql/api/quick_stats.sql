@@ -1,6 +1,7 @@
 create or replace function pgaq.quick_stats() returns table (
   queue text, consumer text, ready bigint, waiting bigint, in_flight bigint, dead bigint,
-  processed bigint, oldest_ready_at timestamptz, enqueued bigint, estimated boolean
+  processed bigint, oldest_ready_at timestamptz, enqueued bigint, estimated boolean,
+  failures bigint
 ) language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   -- The lanes that have rows share a number of rows that can be read in a moment.

@@ -4,46 +4,28 @@ create or replace function pgaq.redrive(
   consumer text default null,
   reason text default null,
   error_like text default null,
-  correlation text default null
+  correlation text default null,
+  containing text default null,
+  error_group text default null
 ) returns bigint language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q constant pgaq_private.queues := pgaq_private.open_queue(queue, 'manage');
   to_ring constant boolean := pgaq_private.is_ring(q);
-  e pgaq_private.queues;
-  rest nummultirange;
+  f constant pgaq_private.search := pgaq_private.dead_filter(
+    queue, consumer, reason, error_like, correlation, containing, error_group);
+  -- A dead letter whose consumer has unsubscribed stays: it has nowhere to go.
+  consumers constant text[] :=
+    array(select coalesce(c.name, '') from pgaq_private.consumers_of(q) c);
   batch pgaq_private.delivery[];
   total bigint := 0;
 begin
-  if reason not in ('max_attempts', 'expired', 'rejected', 'given_up', 'dependency') then
-    raise exception 'queue "%": no message dies for the reason "%"', queue, reason
-      using errcode = 'AQ006',
-        hint = 'The reasons are max_attempts, expired, rejected, given_up and dependency.';
-  end if;
-
-  -- 1. The dead that still lie in the queue join the others.
-  perform pgaq_private.move_dead(q, ids);
-
-  -- 2. Each exception queue gives them back, a batch at a time.
-  for e in select * from pgaq_private.exception_queues_of(q) loop
-    rest := case
-      when ids is null then pgaq_private.all_positions()
-      else pgaq_store.positions_of(e, e.lane, ids)
-    end;
-    loop
-      batch := pgaq_store.take_dead_letters(e, q, rest, consumer, reason, error_like, correlation);
-      exit when batch is null;
-      if not pgaq_private.reads_committed() then
-        perform pgaq_private.require_current(e);  -- A purge leaves the rows where they were.
-      end if;
-      if to_ring then
-        perform pgaq_private.ring_redrive(q, batch);
-      else
-        perform pgaq_private.redrive_to_queue(q, batch);
-      end if;
-      total := total + cardinality(batch);
-      -- The last position stays: several consumers' dead letters of one message share theirs.
-      rest := rest * nummultirange(numrange((batch[cardinality(batch)]).pos, null));
-    end loop;
+  for batch in select * from pgaq_private.take_dead_letters(q, ids, f, consumers) loop
+    if to_ring then
+      perform pgaq_private.ring_redrive(q, batch);
+    else
+      perform pgaq_private.redrive_to_queue(q, batch);
+    end if;
+    total := total + cardinality(batch);
   end loop;
 
   if total > 0 then
@@ -57,7 +39,8 @@ Sends dead letters back to the consumer that they died with, with all their atte
 
 `queue` is the queue or ring in which they died. Each filter that is given narrows the choice:
 `ids`, the `consumer`, the `reason` that `dead_letters` shows, and LIKE patterns for the last error
-(`error_like`) and the `correlation`.
+(`error_like`) and the `correlation`. `containing` is text that `search_messages` finds `anywhere`,
+and `error_group` is a name from `dead_letter_groups`.
 
 A message keeps its id and properties. Its errors are forgotten, its expiration starts afresh, and
 it does not wait for a parent that was lost. A dead letter stays where it is if its subscriber is

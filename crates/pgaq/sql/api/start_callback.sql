@@ -8,7 +8,7 @@ declare
   taken pgaq.message[];
 begin
   -- 1. See whether a call may start.
-  if cb.id is null then
+  if cb.enabled is not true then
     return;
   end if;
   q := pgaq_private.open_queue(own.queue, 'dequeue');
@@ -44,9 +44,9 @@ comment on function pgaq.start_callback is $doc$
 For the daemon: takes a callback's next message, and gives the statement to run for it.
 
 `call` is that statement, and `message` and `context` are its parameters. Returns no row if no
-message is ready, the queue is stopped, `max_parallel` calls are running, or the caller is not the
-callback's registrar. The transaction counts as a running call until it ends. Needs the `dequeue`
-right.
+message is ready, the queue is stopped, the callback is paused, `max_parallel` calls are running, or
+the caller is not its registrar. The transaction counts as a running call until it ends. Needs the
+`dequeue` right.
 $doc$;
 
 create or replace function pgaq_private.for_the_trip(value text)

@@ -7,3 +7,11 @@ begin
     return query select d.name, d.seen_at from pgaq_private.daemons d;
   end if;
 end $$;
+
+-- Refuses a caller who could not do a daemon's work.
+create or replace function pgaq_private.require_daemon() returns void language plpgsql stable as $$
+begin
+  if not exists (select from pgaq_private.queues where pgaq_private.may(rights, 'manage')) then
+    perform pgaq_private.require_owner('run a daemon without the manage right on some queue');
+  end if;
+end $$;

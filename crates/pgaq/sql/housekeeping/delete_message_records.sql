@@ -21,6 +21,7 @@ begin
   delete from pgaq_private.trails;
   delete from pgaq_private.sent_early;
   delete from pgaq_private.pauses;
+  delete from pgaq_private.trends;
   update pgaq_private.edges set parcel = '[]', parcel_size = 0 where parcel is not null;
   perform pgaq_private.empty_rate_buckets();
 end $$;

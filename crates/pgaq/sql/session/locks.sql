@@ -44,6 +44,8 @@ returns int language sql immutable as $$
     when 'housekeeping' then 1885823346
     -- By queue, only tried, held by the session: shared by idle consumers. Producers test it.
     when 'idle' then 1885823347
+    -- By queue, held by the session: shared by workers, so as to be seen.
+    when 'worker' then 1885823349
     -- Plus a place from 1 to max_parallel, by callback, only tried: whoever runs the callback.
     when 'callback' then 1885823500
     -- By ring, only tried: whoever is storing a survey.

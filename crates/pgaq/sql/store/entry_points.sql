@@ -81,7 +81,7 @@ returns table (name text, planner text) language sql immutable as $$
     ('abandon_lane', 'reads'),
     ('make_due', 'reads'),
     ('remove_unprocessed', 'reads'),
-    ('take_dead_letters', 'reads'),
+    ('take_dead_batch', 'reads'),
     ('yield_or_keep', 'reads'),
     -- cursor/
     ('keep_floor', 'reads'),
@@ -90,6 +90,7 @@ returns table (name text, planner text) language sql immutable as $$
     -- count/
     ('count_by_state', 'reads'),
     ('count_dead', 'reads'),
+    ('count_tenants', 'reads'),
     ('has_chores', 'reads'),
     ('lanes_present', 'reads'),
     -- read/
@@ -97,6 +98,8 @@ returns table (name text, planner text) language sql immutable as $$
     ('inspect', 'reads'),
     ('indexed_deaths', 'reads'),
     ('next_unmoved_dead', 'reads'),
+    ('dead_letters_of', 'reads'),
+    ('awaiting_retry', 'reads'),
     ('alive_among', 'reads'),
     ('find', 'reads'),
     ('missing_from', 'reads'),

@@ -7,7 +7,7 @@ select queue, link, to_queue, to_consumer, name, address, state,
    from pgaq_gate.route_backlog(key)) as oldest_age,
   messages, bytes, rejected, batches,
   failures, total_failures, last_error, last_error_at, last_run_at, next_run_at,
-  subscribed, rule, transformation, created_at
+  subscribed, rule, transformation, created_at, rejected_in_a_row, waits_for_room
 from pgaq_gate.propagations();
 
 comment on view pgaq.propagations is $doc$
@@ -20,6 +20,8 @@ Every route, with its state and figures.
 - `failures` counts the failed batches in a row, and `total_failures` all of them. `last_error` and
   `last_error_at` tell of the latest.
 - `last_run_at` is when a batch last moved, and `next_run_at` when the next may.
+- `rejected_in_a_row` counts the messages rejected since a batch of which any was accepted.
+- `waits_for_room` says that the destination is a ring, and is full.
 
 The other columns show the route as `propagate` made it. A role sees the routes of the queues on
 which it has some right.

@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use deadpool_postgres::Pool;
 use tokio::time::sleep;
+use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
 use super::Turns;
@@ -15,6 +16,7 @@ use super::session::{Session, within};
 use crate::{Error, Result};
 
 const FAIL: &str = "select pgaq_gate.fail_route($1::uuid, $2, $3)";
+const NOTE_FULL: &str = "select pgaq_gate.note_full_route($1::uuid)";
 
 /// Longer than a statement of a batch may take.
 const BATCH_LIMIT: Duration = Duration::from_secs(60);
@@ -77,6 +79,9 @@ impl Runner {
                 Outcome::Moved { more: true } => wanted = (wanted * 2).min(LARGEST_PARCEL),
                 Outcome::Moved { more: false } | Outcome::Recovered => {}
                 Outcome::Full { taken } => {
+                    if audit {
+                        self.note_full().await;
+                    }
                     wanted = (taken as i32 * 2).clamp(1, wanted);
                     sleep(if taken == 0 {
                         FIRST_LOOK * 10
@@ -132,20 +137,37 @@ impl Runner {
         let Route { queue, name, .. } = &self.route;
         tracing::warn!(queue, route = name, sqlstate = error.sqlstate(), "{error}");
         let seconds = pause.as_secs_f64();
-        let record = async {
-            let source = Session::from(&self.source).await?;
-            let text = fitted(&source, error.to_string()).await?;
+        self.record(async |source| {
+            let text = fitted(source, error.to_string()).await?;
             let arguments = [
                 (&self.route.key as _, Type::TEXT),
                 (&text as _, Type::TEXT),
                 (&seconds as _, Type::FLOAT8),
             ];
-            call(&source, FAIL, &arguments).await?;
+            call(source, FAIL, &arguments).await.map(drop)
+        })
+        .await;
+    }
+
+    async fn note_full(&self) {
+        self.record(async |source| {
+            let route = [(&self.route.key as _, Type::TEXT)];
+            call(source, NOTE_FULL, &route).await.map(drop)
+        })
+        .await;
+    }
+
+    /// Tells the source of a trouble. That is only for those who watch, so it may fail.
+    async fn record(&self, write: impl AsyncFnOnce(&Client) -> Result<()>) {
+        let record = async {
+            let source = Session::from(&self.source).await?;
+            write(&source).await?;
             source.release();
             Ok(())
         };
         if let Err(error) = within(Duration::from_secs(10), record).await {
-            tracing::debug!(queue, route = name, "the failure was not recorded: {error}");
+            let Route { queue, name, .. } = &self.route;
+            tracing::debug!(queue, route = name, "the trouble was not recorded: {error}");
         }
     }
 }

@@ -43,6 +43,11 @@ async fn session(shared: &Shared, sources: &[Arc<Source>]) -> Result<()> {
     }
     for source in sources {
         (connection.execute(&format!("listen {}", source.channel))).await?;
+        let announce = "select pgaq.announce_worker($1)";
+        if let Err(error) = source.queue.call(&connection, announce, &[]).await {
+            // Release 0.1.0 lacks the function.
+            tracing::debug!("the worker is not listed: {error}");
+        }
     }
 
     let mut idle = shared.idle.subscribe();

@@ -51,6 +51,8 @@ class _Listener:
         if not await self._is_a_session():
             return
         await self._link.query("; ".join(f"listen {s.channel}" for s in self._run.sources))
+        names = (self._link.literal(source.queue.name) for source in self._run.sources)
+        await self._link.query("; ".join(f"select pgaq.announce_worker({name})" for name in names))
         while True:
             await self._declare_idleness()
             if not await self._wait(self._link.response_timeout):

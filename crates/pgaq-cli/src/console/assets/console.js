@@ -1,67 +1,96 @@
-// Keeps the figures fresh: fetches the page again, and swaps in the parts marked data-live.
-// Everything else works without this script.
+// Keeps a page fresh, and keeps a search going. Everything else works without this script.
+
+import { mend } from "./mend.js";
 
 const PAUSE = 2000;
-const pulse = document.getElementById("pulse");
-let pressed = false;
+/** A page that takes longer than this to come is no longer live. */
+const SLOW = 3000;
+const GIVE_UP = 20000;
+/** A notice tells what was done, and soon stops being news. One of a failure stays. */
+const NOTICE_LASTS = 10000;
+
+const live = document.getElementById("live");
+let isSearching = false;
 
 /**
- * A part that is swapped under the user would lose a click, a selection or the keyboard's place.
- * @param {Element} part
+ * @param {string} address
+ * @param {"whole" | "figures" | "list"} part
  */
-function inUse(part) {
-  const selection = getSelection();
-  return pressed || part.querySelector(":focus-visible") || (selection?.isCollapsed === false && selection.containsNode(part, true));
+async function load(address, part) {
+  const response = await fetch(address, { headers: { "x-part": part }, signal: AbortSignal.timeout(GIVE_UP) });
+  if (response.status === 401) location.reload();
+  return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-/**
- * @param {Element} part
- * @param {Element | null} fresh
- */
-function swap(part, fresh) {
-  if (!fresh || inUse(part) || part.innerHTML === fresh.innerHTML) return;
-  const scrolled = () => [part, ...part.querySelectorAll(".scroll")];
-  const places = scrolled().map((box) => box.scrollLeft);
-  part.replaceChildren(...fresh.childNodes);
-  for (const [n, box] of scrolled().entries()) box.scrollLeft = places[n] ?? 0;
-}
-
-async function refresh() {
+/** @param {HTMLElement} region */
+async function refresh(region) {
   if (!document.hidden) {
+    const slow = setTimeout(report, SLOW, "stale", "Not updating");
     try {
-      const response = await fetch(location.href, { headers: { "x-figures-only": "1" }, signal: AbortSignal.timeout(10000) });
-      if (response.status === 401) location.reload();
-      if (!response.ok) throw new Error(response.statusText);
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      for (const part of document.querySelectorAll("[data-live]")) swap(part, page.getElementById(part.id));
-      report("live", "Live");
+      const page = await load(location.href, region.querySelector("[data-keep]") ? "figures" : "whole");
+      const fresh = page.getElementById("live");
+      if (!fresh) throw new Error("not a page of the console");
+      mend(region, fresh);
+      document.title = page.title;
+      report(region.dataset.pulse, region.dataset.words);
+      searchOn();
     } catch {
       report("stale", "Not updating");
     }
+    clearTimeout(slow);
   }
-  setTimeout(refresh, PAUSE);
+  setTimeout(refresh, PAUSE, region);
+}
+
+/** Follows "Search on" until the page is full or all has been searched. After a failure, the next refresh resumes. */
+async function searchOn() {
+  if (isSearching) return;
+  isSearching = true;
+  try {
+    for (let link = onwardLink(); link; link = onwardLink()) {
+      const page = await load(link.href, "list");
+      const [rows, onward] = [page.getElementById("found"), page.getElementById("onward")];
+      if (!rows || !onward || !link.isConnected) return;
+      document.getElementById("found")?.append(...rows.children);
+      document.getElementById("onward")?.replaceWith(onward);
+    }
+  } catch {
+    report("stale", "Not updating");
+  } finally {
+    isSearching = false;
+  }
+}
+
+/** @returns {HTMLAnchorElement | null} */
+function onwardLink() {
+  return document.querySelector("a#search-on");
 }
 
 /**
- * @param {"live" | "stale"} state
- * @param {string} words
+ * @param {string | undefined} state
+ * @param {string | undefined} words
  */
 function report(state, words) {
-  if (!pulse || document.body.dataset.state === state) return;
-  document.body.dataset.state = state;
-  pulse.textContent = words;
+  const pulse = document.getElementById("pulse");
+  document.body.dataset.pulse = state;
+  if (pulse && pulse.textContent !== words) pulse.textContent = words ?? "";
 }
 
-// A reload should not announce the last action again.
-const address = new URL(location.href);
-if (address.searchParams.has("done")) {
-  for (const name of ["done", "count"]) address.searchParams.delete(name);
+function forgetNotice() {
+  const address = new URL(location.href);
+  if (!address.searchParams.has("notice")) return;
+  // A reload should not tell of the last action again.
+  address.searchParams.delete("notice");
   history.replaceState(null, "", address);
+  setTimeout(() => document.querySelector("#notice.good")?.remove(), NOTICE_LASTS);
 }
 
-if (document.querySelector("[data-live]")) {
-  addEventListener("pointerdown", () => (pressed = true));
-  for (const end of ["pointerup", "pointercancel", "contextmenu", "pageshow"]) addEventListener(end, () => (pressed = false));
-  report("live", "Live");
-  setTimeout(refresh, PAUSE);
+// A page that Back has brought out of the browser's memory has old figures, or a question that was answered.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+forgetNotice();
+if (live) {
+  document.addEventListener("visibilitychange", () => document.hidden && report("aged", "Catching up"));
+  report(live.dataset.pulse, live.dataset.words);
+  searchOn();
+  setTimeout(refresh, PAUSE, live);
 }

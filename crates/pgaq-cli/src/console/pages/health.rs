@@ -4,8 +4,7 @@ use askama::Template;
 use axum::response::Response;
 
 use super::Alert;
-use crate::console::app::State;
-use crate::console::frame::Frame;
+use crate::console::frame::{Frame, Visit};
 use crate::console::render::render;
 
 #[derive(Template)]
@@ -15,9 +14,9 @@ struct Page {
     alerts: Vec<Alert>,
 }
 
-pub async fn show(app: State) -> Response {
+pub async fn show(visit: Visit) -> Response {
     render(&Page {
-        frame: Frame::new(&app, "Health", "health"),
-        alerts: Alert::all(&app.statuses().await),
+        alerts: Alert::all(&visit.app.statuses().await),
+        frame: visit.frame("Health", "health"),
     })
 }

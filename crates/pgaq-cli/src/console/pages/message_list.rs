@@ -1,225 +1,143 @@
-//! The search form on a queue's page, and what it found.
+//! A page of what a search has found, with the ways to the pages around it.
 
 use askama::Template;
-use serde::Deserialize;
-use serde_json::json;
-use tokio_postgres::error::SqlState;
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
 
-use crate::console::actions::like_containing;
-use crate::console::database::Database;
-use crate::console::figures::{Moment, clip};
+use super::message::content::preview;
+use super::unless_refused;
+use crate::console::figures::time_of_day;
 use crate::console::link::Link;
-use crate::console::problem::{Problem, describe};
-use crate::console::reading::Queue;
-use crate::failure::from_server;
+use crate::console::problem::Problem;
+use crate::console::search::{Cursor, Filter, Found, ROWS_A_PAGE, Target};
 
-const STATES: [(&str, &str); 6] = [
-    ("", "Pending"),
-    ("ready", "Ready"),
-    ("waiting", "Waiting"),
-    ("in flight", "In flight"),
-    ("dead", "Dead letters"),
-    ("processed", "Processed"),
-];
-const REASONS: [&str; 4] = ["max_attempts", "expired", "rejected", "dependency"];
-
-// A payload comes as text, so that no number in it is ever parsed.
-const SEARCH: &str = "
-    select (message).id, delivery_state as state, recipient, attempts, left(last_error, 300) as error, death ->> 'reason' as reason,
-      (message).enqueued_at, (message).receipt as position, next::text,
-      coalesce(left((message).payload::text, 300), e'\\\\x' || encode(substr((message).bytes, 1, 150), 'hex')) as preview
-    from pgaq.search_messages($1, state => $2, consumer => $3, containing => $4, correlation => $5, reason => $6, error_like => $7,
-      id => $8, after => $9)";
+/// Previous leads back through so many pages, which the address must list.
+const PAGES_REMEMBERED: usize = 20;
 
 #[derive(Deserialize)]
-pub struct Search {
-    state: Option<String>,
-    consumer: Option<String>,
-    /// Text in the message, or `#` and its id.
-    text: Option<String>,
-    correlation: Option<String>,
-    reason: Option<String>,
-    error: Option<String>,
+pub struct Paging {
+    /// A [`Place`], as JSON.
+    at: Option<String>,
+    /// A place in a plain list, as `search_messages` gives it.
     after: Option<String>,
 }
 
-/// A row of the search. One without an id only says where to go on.
-#[derive(Deserialize)]
-pub struct Found {
-    id: Option<i64>,
-    state: Option<String>,
-    recipient: Option<String>,
-    attempts: Option<i64>,
-    error: Option<String>,
-    reason: Option<String>,
-    enqueued_at: Option<Moment>,
-    preview: Option<String>,
-    position: Option<String>,
-    next: Option<String>,
+/// Where in the results a request is.
+#[derive(Clone, Default, Deserialize, Serialize)]
+struct Place {
+    /// Where this page and those before it begin, the first page aside.
+    pages: Vec<Cursor>,
+    /// Where the search goes on, and how many rows the page has, if that is not at its beginning.
+    within: Option<(Cursor, usize)>,
 }
 
 #[derive(Template)]
 #[template(path = "parts/message_list.html")]
 pub struct MessageList<'a> {
-    db: &'a str,
-    queue: &'a Queue,
-    search: &'a Search,
-    tabs: Vec<(&'static str, Link, bool)>,
-    consumers: Vec<&'a str>,
-    rows: Vec<(i64, Link, Found)>,
-    /// Why the console's role may not see the messages.
-    refusal: Option<String>,
+    rows: Vec<Row<'a>>,
+    shows_queues: bool,
+    shows_consumers: bool,
+    /// Why there are no rows.
+    emptiness: Option<String>,
+    progress: Option<Progress>,
+    /// When it was searched, if that took too long to be repeated every other second.
+    as_of: Option<(String, Link)>,
     first: Option<Link>,
+    previous: Option<Link>,
     next: Option<Link>,
-    redrive: Option<(&'static str, Link)>,
 }
 
-impl Search {
-    pub async fn run(&self, database: &Database, queue: &str) -> anyhow::Result<Vec<Found>> {
-        let id = self
-            .text
-            .as_deref()
-            .and_then(|text| text.trim().strip_prefix('#')?.parse::<i64>().ok());
-        let text = self.text.as_ref().filter(|_| id.is_none());
-        let error = self.error.as_deref().map(like_containing);
-        let parameters = json!([
-            queue,
-            self.state,
-            self.consumer,
-            text,
-            self.correlation,
-            self.reason,
-            error,
-            id,
-            self.after
-        ]);
-        database
-            .select(SEARCH, parameters.as_array().map_or(&[], Vec::as_slice))
-            .await
-    }
+struct Row<'a> {
+    id: i64,
+    link: Link,
+    target: Target<'a>,
+    found: Found,
+    preview: String,
+}
 
-    fn is_dead(&self) -> bool {
-        self.state.as_deref() == Some("dead")
-    }
-
-    /// Adds the filters that a search and a redrive share.
-    fn filters(&self, link: Link) -> Link {
-        (link
-            .maybe("consumer", self.consumer.as_ref())
-            .maybe("correlation", self.correlation.as_ref()))
-        .maybe("reason", self.reason.as_ref())
-        .maybe("error", self.error.as_ref())
-    }
-
-    fn is_filtered(&self) -> bool {
-        [
-            &self.consumer,
-            &self.text,
-            &self.correlation,
-            &self.reason,
-            &self.error,
-        ]
-        .iter()
-        .any(|filter| filter.is_some())
-    }
+/// A page that is not full yet, and has more to search.
+struct Progress {
+    percent: i64,
+    queue: String,
+    onward: Link,
 }
 
 impl<'a> MessageList<'a> {
-    pub fn new(
-        db: &'a str,
-        queue: &'a Queue,
-        search: &'a Search,
-        found: anyhow::Result<Vec<Found>>,
-        may_act: bool,
+    /// `page` is the address of the first page.
+    pub async fn search(
+        targets: &[Target<'a>],
+        filter: &Filter,
+        paging: &Paging,
+        page: Link,
     ) -> Result<Self, Problem> {
-        let is_refusal = |error: &anyhow::Error| {
-            from_server(error).is_some_and(|it| *it.code() == SqlState::INSUFFICIENT_PRIVILEGE)
-        };
-        let (found, refusal) = match found {
-            Err(error) if is_refusal(&error) => (Vec::new(), Some(describe(&error))),
-            found => (found?, None),
-        };
-        let page = Link::queue(db, &queue.name);
-        let first = search
-            .filters(page.clone())
-            .maybe("state", search.state.as_ref())
-            .maybe("text", search.text.as_ref());
-        let next = found
-            .first()
-            .and_then(|row| row.next.as_ref())
-            .map(|after| first.clone().with("after", after));
-        let rows: Vec<_> = found
-            .into_iter()
-            .filter_map(|row| {
-                Some((
-                    row.id?,
-                    Link::message(db, &queue.name, row.id?)
-                        .maybe("position", row.position.as_ref()),
-                    row,
-                ))
-            })
-            .collect();
+        let place = paging.place()?;
+        let start = (place.pages.last().cloned()).unwrap_or(Cursor::start(paging.after.clone()));
+        let (from, had) = place.within.clone().unwrap_or((start, 0));
+        let wanted = ROWS_A_PAGE.saturating_sub(had).max(1);
+        let searched = unless_refused(filter.run(targets, from, wanted).await)?;
+        let refusal = searched.as_ref().err().cloned();
+        let results = searched.unwrap_or_default();
 
-        // A redrive cannot look into payloads, so after such a search it goes by the ids found.
-        let all = search.filters(Link::action("redrive", db, &queue.name));
-        let redrive = match (&search.text, search.is_filtered()) {
-            (Some(_), _) => (
-                "Redrive these",
-                all.with(
-                    "ids",
-                    rows.iter()
-                        .map(|row| row.0.to_string())
-                        .collect::<Vec<_>>()
-                        .join(","),
-                ),
-            ),
-            (None, true) => ("Redrive all that match", all),
-            (None, false) => ("Redrive all", all),
+        let has = had + results.rows.len();
+        let (next, unfinished) = match has < ROWS_A_PAGE {
+            true => (None, results.next),
+            false => (results.next, None),
         };
-        let tab = |(state, name): (&str, &'static str)| {
-            let link = page
-                .clone()
-                .with("state", state)
-                .maybe("consumer", search.consumer.as_ref());
-            (
-                name,
-                link,
-                search.state.as_deref().unwrap_or_default() == state,
-            )
+        let link_to = |pages: &[Cursor], within| {
+            let pages = pages[pages.len().saturating_sub(PAGES_REMEMBERED)..].to_vec();
+            let at = serde_json::to_string(&Place { pages, within }).expect("it is plain data");
+            page.clone().with("at", at)
         };
-        let has_tab = |(state, _): &(&str, _)| {
-            *state != "processed" || queue.retention != "00:00:00" || queue.counts().processed > 0
+        let progress = unfinished.map(|cursor| Progress {
+            percent: results.percent,
+            queue: cursor.queue().to_owned(),
+            onward: link_to(&place.pages, Some((cursor, has))),
+        });
+        let is_slow = progress.is_some() || place.within.is_some();
+        let nothing = match filter.seeks() {
+            true => "No message matches.",
+            false => "No messages here.",
         };
         Ok(Self {
-            db,
-            queue,
-            search,
-            tabs: STATES.into_iter().filter(has_tab).map(tab).collect(),
-            consumers: queue
-                .lanes
-                .iter()
-                .filter_map(|lane| lane.consumer.as_deref())
-                .collect(),
-            redrive: (may_act && search.is_dead() && !rows.is_empty()).then_some(redrive),
-            rows,
-            refusal,
-            first: search.after.is_some().then_some(first),
-            next,
+            rows: results.rows.into_iter().filter_map(Row::new).collect(),
+            shows_queues: targets.len() > 1,
+            shows_consumers: targets.iter().any(|it| it.queue.has_named_consumers()),
+            emptiness: refusal.or((has == 0 && progress.is_none()).then(|| nothing.to_owned())),
+            progress,
+            as_of: is_slow.then(|| (time_of_day(), link_to(&place.pages, None))),
+            first: (place.pages.len() > 1).then(|| page.clone()),
+            previous: (place.pages.split_last()).map(|(_, earlier)| link_to(earlier, None)),
+            next: next.map(|cursor| link_to(&[&place.pages[..], &[cursor]].concat(), None)),
+        })
+    }
+}
+
+impl Paging {
+    fn place(&self) -> Result<Place, Problem> {
+        let place = self.at.as_deref().map(serde_json::from_str).transpose();
+        let malformed = |_| Problem::new(StatusCode::BAD_REQUEST, "The address is malformed.");
+        Ok(place.map_err(malformed)?.unwrap_or_default())
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new((target, found): (Target<'a>, Found)) -> Option<Self> {
+        let id = found.id?;
+        Some(Self {
+            id,
+            link: Link::message(&target.database.label, &target.queue.name, id)
+                .maybe("position", found.position.as_ref()),
+            preview: preview(found.json.as_deref(), found.hex.as_deref()),
+            target,
+            found,
         })
     }
 
-    fn reasons(&self) -> [&'static str; 4] {
-        REASONS
+    fn state(&self) -> &str {
+        self.found.state.as_deref().unwrap_or_default()
     }
-}
 
-impl Found {
-    fn preview(&self) -> String {
-        clip(self.preview.as_deref().unwrap_or_default(), 200)
+    fn consumer(&self) -> &str {
+        self.found.recipient.as_deref().unwrap_or_default()
     }
-}
-
-/// An optional field of the form, as text.
-fn shown(value: &Option<String>) -> &str {
-    value.as_deref().unwrap_or_default()
 }

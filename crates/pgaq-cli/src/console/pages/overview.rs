@@ -7,15 +7,16 @@ use axum::response::Response;
 use serde::Deserialize;
 
 use super::Alert;
-use crate::console::app::State;
-use crate::console::chart::Chart;
+use crate::console::chart::Charts;
+use crate::console::counts::Counts;
 use crate::console::figures::brief;
-use crate::console::frame::Frame;
+use crate::console::frame::{Frame, Visit};
 use crate::console::history::Subject;
 use crate::console::link::Link;
-use crate::console::problem::Params;
-use crate::console::reading::{Counts, Queue};
+use crate::console::problem::{Params, Problem};
+use crate::console::reading::Queue;
 use crate::console::render::render;
+use crate::console::trends::Span;
 
 const QUEUES_A_PAGE: usize = 100;
 const ALERTS_SHOWN: usize = 4;
@@ -26,6 +27,7 @@ pub struct Wanted {
     name: String,
     #[serde(default)]
     page: usize,
+    span: Option<Span>,
 }
 
 #[derive(Template)]
@@ -35,8 +37,10 @@ struct Page<'a> {
     alerts: Vec<Alert>,
     more_alerts: usize,
     is_new: bool,
+    /// Whether no database could be read.
+    is_blind: bool,
     totals: Counts,
-    charts: [Chart; 2],
+    charts: Charts,
     name: &'a str,
     rows: &'a [Row<'a>],
     matching: usize,
@@ -54,15 +58,14 @@ struct Row<'a> {
     tone: &'a str,
 }
 
-pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Response {
-    let statuses = app.statuses().await;
-    let (mut rows, mut series) = (Vec::new(), Vec::new());
+pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result<Response, Problem> {
+    let statuses = visit.app.statuses().await;
+    let mut rows = Vec::new();
     for (database, status) in &statuses {
         let Ok(reading) = &status.reading else {
             continue;
         };
         let history = database.history();
-        series.push(history.points(&Subject::Database));
         let tones = reading.troubles();
         for queue in reading.queues.values() {
             let (db, flow) = (
@@ -76,17 +79,20 @@ pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Response {
                 counts: queue.counts(),
                 inflow: brief(flow.inflow),
                 outflow: brief(flow.outflow),
-                tone: tones
-                    .get(queue.name.as_str())
-                    .copied()
-                    .unwrap_or(if queue.is_exception() { "idle" } else { "good" }),
+                tone: tones.get(queue.name.as_str()).copied().unwrap_or(
+                    if queue.is_exception() || queue.stopped().is_some() {
+                        "idle"
+                    } else {
+                        "good"
+                    },
+                ),
             });
         }
     }
     let is_new = rows
         .iter()
         .all(|row| row.queue.is_exception() && row.counts.depth() == 0)
-        && !series.is_empty();
+        && statuses.iter().all(|(_, status)| status.reading.is_ok());
     let totals = rows
         .iter()
         .filter(|row| !row.queue.is_exception())
@@ -105,19 +111,25 @@ pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Response {
     let page = wanted.page.min(last_page);
     let turn_to = |page: usize| Link::to("/").with("name", &wanted.name).with("page", page);
     let mut alerts = Alert::all(&statuses);
+    // The frame tells of those already.
+    alerts.retain(|alert| alert.finding.kind != "unreadable");
     let more_alerts = alerts.len().saturating_sub(ALERTS_SHOWN);
     alerts.truncate(ALERTS_SHOWN);
-    render(&Page {
-        frame: Frame::new(&app, "Overview", "overview"),
+    let answering = statuses.iter().filter(|(_, status)| status.answers());
+    let charted: Vec<_> = answering.map(|(database, _)| *database).collect();
+    let charts = Charts::load(&charted, &Subject::Database, wanted.span, &Link::to("/")).await?;
+    Ok(render(&Page {
+        frame: visit.frame("Overview", "overview"),
+        is_blind: statuses.iter().all(|(_, status)| status.reading.is_err()),
         alerts,
         more_alerts,
         is_new,
         totals,
-        charts: Chart::pair(&series),
+        charts,
         name: &wanted.name,
         rows: rows.chunks(QUEUES_A_PAGE).nth(page).unwrap_or_default(),
         matching: rows.len(),
         previous: page.checked_sub(1).map(turn_to),
         next: (page < last_page).then(|| turn_to(page + 1)),
-    })
+    }))
 }

@@ -6,23 +6,24 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Alert, Fact, facts, readable, status_with};
-use crate::console::actions::{Action, SCHEDULE, notice};
-use crate::console::app::State;
-use crate::console::chart::Chart;
+use crate::console::actions::{Action, SCHEDULE};
+use crate::console::chart::Charts;
+use crate::console::counts::Counts;
 use crate::console::figures::{Count, Moment};
-use crate::console::frame::Frame;
+use crate::console::frame::{Frame, Visit};
 use crate::console::history::Subject;
 use crate::console::link::Link;
 use crate::console::problem::{Params, Problem};
-use crate::console::reading::{Counts, Route};
+use crate::console::reading::Route;
 use crate::console::render::render;
+use crate::console::trends::Span;
 
 #[derive(Deserialize)]
 pub struct Wanted {
     db: Option<String>,
     queue: String,
     route: String,
-    done: Option<Action>,
+    span: Option<Span>,
 }
 
 #[derive(Deserialize)]
@@ -47,13 +48,13 @@ struct Page<'a> {
     switch: Option<(&'static str, Link)>,
     alerts: Vec<Alert>,
     backlog: Counts,
-    charts: [Chart; 2],
+    charts: Charts,
     details: Vec<Fact>,
     schedule: Vec<Fact>,
 }
 
-pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Result<Response, Problem> {
-    let database = app.database(wanted.db.as_deref())?;
+pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result<Response, Problem> {
+    let database = visit.app.database(wanted.db.as_deref())?;
     let db = database.label.as_str();
     let status = status_with(database, |reading| {
         reading.route(&wanted.queue, &wanted.route).is_some()
@@ -66,33 +67,25 @@ pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Result<Response
     let scope = [json!(route.queue), json!(route.name)];
     let schedule = database.select::<Schedule>(SCHEDULE, &scope).await?.pop();
 
-    let may_act = !app.read_only
+    let may_act = !visit.app.read_only
         && reading
             .queues
             .get(&route.queue)
             .is_some_and(|queue| queue.may_manage);
     let (name, action) = if schedule.as_ref().is_some_and(|it| !it.enabled) {
-        ("Enable its schedule", "resume")
+        ("Enable its schedule", Action::Resume)
     } else if route.state == "disabled" {
-        ("Enable", "enable")
+        ("Enable", Action::Enable)
     } else {
-        ("Disable", "disable")
+        ("Disable", Action::Disable)
     };
-    let findings = reading.findings.iter().filter(|it| {
-        it.queue.as_ref() == Some(&route.queue) && it.consumer.as_ref() == Some(&route.name)
-    });
-    let link = reading
-        .links
-        .iter()
-        .find(|link| Some(&link.name) == route.link.as_ref());
-    let points = database
-        .history()
-        .points(&Subject::Consumer(route.queue.clone(), route.name.clone()));
+    let findings = (reading.findings.iter()).filter(|it| it.is_about(&route.queue, &route.name));
+    let link = reading.link_of(route);
+    let subject = Subject::Route(route.queue.clone(), route.name.clone());
+    let page = Link::route(db, &route.queue, &route.name);
+    let charts = Charts::load(&[database], &subject, wanted.span, &page).await?;
     Ok(render(&Page {
-        frame: Frame {
-            notice: notice(wanted.done, None),
-            ..Frame::new(&app, &route.name, "map")
-        },
+        frame: visit.frame(&route.name, "map"),
         db,
         route,
         queue_link: Link::queue(db, &route.queue),
@@ -110,7 +103,7 @@ pub async fn show(app: State, Params(wanted): Params<Wanted>) -> Result<Response
             })
             .collect(),
         backlog: reading.backlog(route),
-        charts: Chart::pair(&[points]),
+        charts,
         details: facts([
             ("To queue", Some(route.to_queue.clone())),
             ("For consumer", route.to_consumer.clone()),

@@ -20,7 +20,7 @@ begin
   if exists (select from pgaq.schedules where enabled and coalesce(next_tick <= now(), true)) then
     urgent := array_append(urgent, 'schedules');
   end if;
-  if exists (select from pgaq.callbacks) then
+  if exists (select from pgaq.callbacks where enabled) then
     urgent := array_append(urgent, 'callbacks');
   end if;
   waiting := urgent;

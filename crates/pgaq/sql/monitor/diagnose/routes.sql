@@ -1,4 +1,4 @@
--- The findings route_failing and route_diverged. The finding route_behind comes from the counts.
+-- The findings route_failing, route_diverged and route_full. The others need the counts.
 create or replace function pgaq_gate.diagnose_routes()
 returns setof pgaq_gate.finding language sql as $$
   select 'critical', 'route_' || p.state, p.queue, p.name,
@@ -11,4 +11,10 @@ returns setof pgaq_gate.finding language sql as $$
     ('diverged', 'has diverged',
       'One end was restored or cloned. Compare the two, then resume with `pgaq route resync`.')
   ) trouble (state, problem, remedy) using (state)
+  union all
+  select 'warning', 'route_full', p.queue, p.name,
+    format('The route from "%s" to "%s" waits, because the ring "%s" is full.',
+      p.queue, p.name, p.to_queue),
+    'Start or speed up that ring''s readers, or resize it. No message is lost.'
+  from pgaq.propagations p where p.waits_for_room
 $$;

@@ -4,7 +4,8 @@ create or replace function pgaq_gate.propagations() returns table (
   state text, messages bigint, bytes bigint, rejected bigint, batches bigint,
   failures int, total_failures bigint, last_error text, last_error_at timestamptz,
   last_run_at timestamptz, next_run_at timestamptz,
-  subscribed boolean, rule text, transformation text, created_at timestamptz
+  subscribed boolean, rule text, transformation text, created_at timestamptz,
+  rejected_in_a_row bigint, waits_for_room boolean
 ) language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select r.key, q.name, l.name, r.to_queue, r.to_consumer, c.name, c.address,
     state, p.messages, p.bytes, p.rejected, p.batch,
@@ -15,7 +16,8 @@ create or replace function pgaq_gate.propagations() returns table (
       when 'failing' then greatest(r.retry_at, statement_timestamp())
       when 'waiting' then case when s.window_start > clock_timestamp() then s.window_start end
     end,
-    c.subscribed, c.rule, c.transformation, c.created_at
+    c.subscribed, c.rule, c.transformation, c.created_at,
+    p.rejected_in_a_row, state = 'running' and pgaq_private.waits_for_room(r)
   from pgaq_private.routes r
     join pgaq_private.consumers c on c.id = r.id
     join pgaq_private.queues q on q.id = r.queue_id

@@ -8,7 +8,7 @@ set enable_seqscan = off set enable_bitmapscan = off as $$
 begin
   return coalesce(
     (select p from pgaq_private.route_progress p where route_id = r.id order by batch desc limit 1),
-    row(r.id, 0, r.key, 0, 0, 0, null)::pgaq_private.route_progress);
+    row(r.id, 0, r.key, 0, 0, 0, null, 0)::pgaq_private.route_progress);
 end $$;
 
 -- Adds a batch to a locked route's progress. A null `next_batch` means the next in line, and a null
@@ -23,9 +23,11 @@ declare
 begin
   -- One row that was updated for each batch would get slower and slower under an old snapshot.
   delete from pgaq_private.route_progress where route_id = r.id and batch = previous.batch;
-  insert into pgaq_private.route_progress (route_id, batch, token, messages, rejected, bytes, at)
+  insert into pgaq_private.route_progress (
+    route_id, batch, token, messages, rejected, bytes, at, rejected_in_a_row)
   values (
     r.id, coalesce(next_batch, previous.batch + 1), coalesce(next_token, previous.token),
     previous.messages + accepted, previous.rejected + rejected, previous.bytes + bytes,
-    clock_timestamp());
+    clock_timestamp(),
+    case when accepted = 0 then previous.rejected_in_a_row + rejected else 0 end);
 end $$;

@@ -28,6 +28,7 @@ begin
     total.in_flight := total.in_flight + part.in_flight * sample.weight;
     total.dead := total.dead + part.dead * sample.weight;
     total.processed := total.processed + part.processed * sample.weight;
+    total.failures := total.failures + part.failures * sample.weight;
     total.oldest_ready_at := least(total.oldest_ready_at, part.oldest_ready_at);
     all_ready := all_ready and part.ready = part.seen;
   end loop;

@@ -22,12 +22,15 @@ begin
     min(since) filter (where state = 'ready' and not gated),
     array_agg(tid) filter (where state = 'ready' and gated),
     range_agg(numrange(pos, pos + 1)) filter (where state = 'in doubt'),
-    count(*), max(pos)
+    count(*), max(pos),
+    coalesce(sum(failed) filter (where state in ('ready', 'waiting', 'in flight')), 0)
   into t.ready, t.waiting, t.in_flight, t.dead, t.processed, t.oldest_ready_at, age_in_doubt,
-    t.doubtful, t.seen, t.last_pos
+    t.doubtful, t.seen, t.last_pos, t.failures
   from (
     select d.* from unnest(ranges) r, lateral (
       select ctid as tid, pos, gated, coalesce(due, enqueued_at) as since,
+        -- A lease is charged before it has failed.
+        failures - pgaq_private.is_leased(leased_until, clock)::int as failed,
         case
           -- A processed row whose retention is over counts as gone.
           when the_lane < 0 and pgaq_private.is_due(due, clock) then null
@@ -51,8 +54,9 @@ begin
       t.waiting + count(*) filter (where i.state = 'waiting'),
       t.in_flight + count(*) filter (where i.state in ('in flight', 'leased')),
       t.dead + count(*) filter (where i.state = 'dead'),
+      t.failures + coalesce(sum(i.failures) filter (where i.state <> 'dead'), 0),
       array_agg((i.message).id) filter (where i.state = 'ready')
-    into t.ready, t.waiting, t.in_flight, t.dead, retried
+    into t.ready, t.waiting, t.in_flight, t.dead, t.failures, retried
     from pgaq_store.inspect(q, the_lane, t.doubtful, null, null) i;
     age_in_doubt := age_in_doubt
       || array(select f.tid from pgaq_store.find(q, the_lane, retried) f);

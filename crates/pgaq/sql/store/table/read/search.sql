@@ -1,17 +1,22 @@
 -- The next rows of a lane that a search finds. If it stops before the lane's end, for having found
--- enough or run out of time, a last row has only the place that it reached.
+-- enough or run out of time, a last row has no hit, but the place that it reached and how many rows
+-- it has looked at.
 --
 -- With `only_died_in`, q is an exception queue, and the search is for that queue's dead letters.
 create or replace function pgaq_store.search(
   q pgaq_private.queues, the_lane int, f pgaq_private.search, only_died_in int
-) returns table (place numeric, hit pgaq_private.inspection) language plpgsql as $$
+) returns table (place numeric, hit pgaq_private.inspection, looked_at int) language plpgsql as $$
 declare
   clock constant timestamptz := clock_timestamp();
+  consumer constant text :=
+    (select c.name from pgaq_private.consumers_of(q) c where c.lane = abs(the_lane));
   candidates refcursor;
   d record;
   reached numeric;
   hits int := 0;
 begin
+  looked_at := 0;
+
   -- 1. Read the lane in dequeue order, by the index that narrows it most.
   if f.id is not null then
     open candidates for
@@ -40,19 +45,23 @@ begin
     -- one message's consumers share theirs. One hit more than a page shows that there is more.
     if f.id is null and d.pos > reached and (hits > f.max_rows or clock_timestamp() > f.deadline)
     then
-      return query select reached, null::pgaq_private.inspection;
+      return query select reached, null::pgaq_private.inspection, looked_at;
       exit;
     end if;
     reached := d.pos;
+    looked_at := looked_at + 1;
     continue when d.pos = place;
 
     -- 3. Inspecting a row is costly, so the filters that the row itself can answer come first.
+    if d.shared and f.needle is not null then
+      select b.payload, b.bytes, b.headers into d.payload, d.bytes, d.headers
+      from pgaq_store.bodies b where b.id = d.id;
+    end if;
     continue when (
-      (f.correlation is null or d.correlation like f.correlation)
-      and (only_died_in is null
-        or pgaq_private.died_as(d.died_in, d.id, d.death, f.dead_consumer, f.reason, f.error_like))
-      and (d.shared
-        or pgaq_private.mentions(f.needle, d.payload, d.bytes, d.headers, d.correlation, d.key))
+      (only_died_in is null or pgaq_private.died_as(f, d.died_in, d.id, d.death))
+      and pgaq_private.reads_as(f, coalesce(d.died_in, q.id),
+        coalesce((d.death).consumer, consumer), d.failures > 0 or d.died_in is not null,
+        d.id, d.original_id, d.correlation, d.key, d.payload, d.bytes, d.headers)
       and pgaq_store.may_be_in_state(f.state, d.mark, d.due, d.leased_until, d.id, d.gated, clock)
     ) is not true;
 
@@ -61,10 +70,7 @@ begin
     for hit in
       select * from pgaq_store.inspect(q, the_lane, nummultirange(numrange(d.pos, d.pos + 1)),
         null, null, only_died_in => only_died_in) i
-      where (only_died_in is null or pgaq_private.died_as(
-          i.died_in, d.id, i.death, f.dead_consumer, f.reason, f.error_like))
-        and (not d.shared or pgaq_private.mentions(f.needle,
-          (i.message).payload, (i.message).bytes, (i.message).headers, d.correlation, d.key))
+      where only_died_in is null or pgaq_private.is_sought_dead(f, i.died_in, i.message, i.death)
     loop
       if only_died_in is not null then
         -- Seen from the queue that it died in, it is dead, and still comes from its previous hop.

@@ -1,8 +1,36 @@
+//! The console in Chromium.
+
+mod accessibility;
+mod acting;
+mod finding;
+mod jobs;
+mod truth;
+
 use pgaq_testkit::Ask;
 use serde_json::json;
 
 use crate::kit::{Console, db_with, dead_letter};
-use crate::webdriver::Browser;
+
+/// A new browser. Without one, the test skips.
+macro_rules! browser {
+    () => {
+        match crate::webdriver::Browser::open() {
+            Some(browser) => browser,
+            None => return,
+        }
+    };
+}
+use browser;
+
+const CONFIRM: &str = "//button[@id='confirm']";
+
+fn fact(name: &str, value: &str) -> String {
+    format!("//dt[.='{name}']/following-sibling::dd[1][.='{value}']")
+}
+
+fn notice(words: &str) -> String {
+    format!("//*[@id='notice'][.=\"{words}\"]")
+}
 
 /// The XPath of a figure at the top of a page.
 fn tile(name: &str, value: u32) -> String {
@@ -11,9 +39,7 @@ fn tile(name: &str, value: u32) -> String {
 
 #[test]
 fn an_operator_signs_in_finds_a_dead_letter_redrives_it_and_sees_it_consumed() {
-    let Some(browser) = Browser::open() else {
-        return;
-    };
+    let browser = browser!();
     let db = db_with("select pgaq.create_queue('payments', max_attempts => 1)");
     dead_letter(&db, "payments", r#"{"order": 41}"#, "the card was declined");
     let id = dead_letter(&db, "payments", r#"{"order": 42}"#, "no exchange rate");
@@ -22,8 +48,9 @@ fn an_operator_signs_in_finds_a_dead_letter_redrives_it_and_sees_it_consumed() {
     browser.go(&console.url("/"));
     browser.type_into("//input[@name='token']", "correct-horse-battery\n");
     browser.click("//li[contains(., 'has 2 dead letters')]/a");
-    browser.type_into("//input[@name='error']", "exchange\n");
-    browser.click("//button[.='Redrive all that match']");
+    browser.type_into("//input[@name='text']", "exchange\n");
+    browser.sees("//*[@id='found'][count(tr)=1]");
+    browser.click("//button[.='Redrive…']");
     browser.sees("//dd[.='exchange']");
     browser.click("//button[@id='confirm']");
     browser.sees("//p[.='Sent back 1 dead letter.']");
@@ -45,9 +72,7 @@ fn an_operator_signs_in_finds_a_dead_letter_redrives_it_and_sees_it_consumed() {
 
 #[test]
 fn markup_stays_text_and_pages_fit_a_phone() {
-    let Some(browser) = Browser::open() else {
-        return;
-    };
+    let browser = browser!();
     let markup =
         "</pre></code><img id=planted src=x onerror=window.ran=1><script>window.ran=1</script>";
     let name = format!("<b id=planted>{}", "long".repeat(10));
@@ -85,7 +110,7 @@ fn markup_stays_text_and_pages_fit_a_phone() {
     browser.click("//a[@class='id']");
     browser.sees(&format!("//pre[.='{markup}']"));
     let button =
-        "document.querySelector('td button').getBoundingClientRect().right < innerWidth - 12";
+        "document.querySelector('td .button').getBoundingClientRect().right < innerWidth - 12";
     assert_eq!(browser.evaluate(button), true);
     assert_eq!(
         browser.evaluate("document.getElementById('payload').innerText"),
