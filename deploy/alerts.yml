@@ -63,7 +63,7 @@ groups:
           summary: The ring {{ $labels.queue }} is {{ $value | humanizePercentage }} full.
 
       - alert: PgaqBlocked
-        expr: max without (instance) (pgaq_findings{finding=~"tables_locked|ring_reader_held"}) > 0
+        expr: max without (instance) (pgaq_findings{finding=~"tables_locked|ring_reader_held|messages_failing|route_rejecting|schedule_failing|callback_failing"}) > 0
         for: 1m
         labels: { severity: critical }
         annotations:

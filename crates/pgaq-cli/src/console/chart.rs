@@ -101,7 +101,11 @@ impl Chart {
                 brief,
             ),
             chart("Backlog", &[("pending", |it| it.depth)], brief),
-            chart("Time waited", &[("longest", |it| it.waited)], span),
+            chart(
+                "Time waited",
+                &[("longest", |it| it.waited)],
+                length_of_time,
+            ),
         ]
     }
 
@@ -132,6 +136,15 @@ impl Chart {
             top: show(top),
             middle: show(top / 2.0),
         }
+    }
+}
+
+/// Unlike [`span`], it keeps a decimal, since the marks of a scale must add up.
+fn length_of_time(seconds: f64) -> String {
+    match seconds {
+        ..120.0 => format!("{} s", brief(seconds)),
+        ..7200.0 => format!("{} min", brief(seconds / 60.0)),
+        _ => format!("{} h", brief(seconds / 3600.0)),
     }
 }
 

@@ -98,12 +98,13 @@ impl Database {
 
     /// Reads the database for ever, and keeps the history.
     pub async fn watch(&self) {
-        let mut was_up = true;
+        let (mut was_up, mut recorded) = (true, Instant::now());
         loop {
             let status = self.refresh().await;
             match &status.reading {
                 Ok(reading) => {
-                    if let Err(error) = trends::record(self, reading).await {
+                    let since = std::mem::replace(&mut recorded, Instant::now()).elapsed();
+                    if let Err(error) = trends::record(self, reading, since).await {
                         let error = describe(&error);
                         tracing::warn!(database = self.label, error, "the charts were not saved");
                     }
@@ -215,13 +216,23 @@ impl Database {
         .await
     }
 
-    /// Calls one of pgaq's functions, and commits. That may take long, as a large redrive does.
-    pub async fn change(&self, function: &str, arguments: Value) -> Result<Value> {
+    /// Calls one of pgaq's functions, and commits if its answer `is_wanted`. That may take long, as
+    /// a large redrive does.
+    pub async fn change(
+        &self,
+        function: &str,
+        arguments: Value,
+        is_wanted: impl FnOnce(&Value) -> bool,
+    ) -> Result<Option<Value>> {
         let mut client = self.connect().await?;
         let transaction = begin_change(&mut client).await?;
         let mut answers = transaction.call(function, arguments).await?.all()?;
-        transaction.commit().await?;
-        Ok(answers.pop().unwrap_or_default())
+        let answer = Some(answers.pop().unwrap_or_default()).filter(is_wanted);
+        match answer {
+            Some(_) => transaction.commit().await?,
+            None => transaction.rollback().await?,
+        }
+        Ok(answer)
     }
 
     /// Runs a query that writes little, and commits.

@@ -103,10 +103,6 @@ impl History {
         self.last_at = None;
     }
 
-    pub fn last_at(&self) -> Option<f64> {
-        self.last_at
-    }
-
     /// Gives up what has happened since the last call, once that spans `at_least` some seconds.
     pub fn take_unsaved(&mut self, at_least: f64) -> Option<(f64, Vec<(Subject, Change)>)> {
         if self.unsaved_seconds < at_least {

@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio_postgres::error::SqlState;
 
 use super::database::Database;
 use super::figures::Moment;
 use super::link::Link;
 use super::reading::{Queue, Reading};
+use crate::failure::from_server;
 
 pub const ROWS_A_PAGE: usize = 50;
 const TIME_A_REQUEST: Duration = Duration::from_millis(100);
@@ -224,7 +226,16 @@ impl Filter {
         } else {
             format!("{SEARCH} from pgaq.search_messages({ARGUMENTS})")
         };
-        let found: Vec<Found> = database.select(&query, &parameters).await?;
+        let found: Vec<Found> = match database.select(&query, &parameters).await {
+            // No message holds a character that its database's encoding lacks.
+            Err(error)
+                if from_server(&error)
+                    .is_some_and(|it| *it.code() == SqlState::UNTRANSLATABLE_CHARACTER) =>
+            {
+                Vec::new()
+            }
+            found => found?,
+        };
         if found.is_empty() && id.is_some() && state.is_none() && queue.has_history() {
             let job = [json!(queue.name), json!(id)];
             return database.select(FINISHED_JOB, &job).await;

@@ -5,6 +5,8 @@ use super::history::{History, Subject};
 use super::reading::{Lane, Reading};
 use crate::doctor::Finding;
 
+pub const MESSAGES_FAILING: &str = "messages_failing";
+
 /// The seconds in which successes are counted.
 const OF_LATE: f64 = 30.0;
 /// Fewer failures than this say nothing, unless every pending message has had one.
@@ -19,7 +21,9 @@ pub fn find(reading: &Reading, history: &History) -> Vec<Finding> {
     lanes
         .filter(|(queue, lane)| is_failing(&queue.name, lane, history))
         // A reader that is held at its message has a finding already.
-        .filter(|(queue, _)| queue.readers.iter().all(|it| it.hold_reason.is_none()))
+        .filter(|(queue, lane)| {
+            (queue.readers.iter()).all(|it| it.consumer != lane.consumer || it.hold_reason.is_none())
+        })
         .map(|(queue, lane)| {
             let who = match &lane.consumer {
                 Some(name) => format!("subscriber \"{name}\" of \"{}\"", queue.name),
@@ -28,7 +32,7 @@ pub fn find(reading: &Reading, history: &History) -> Vec<Finding> {
             let failures: Count = lane.counts.show(lane.counts.failures);
             Finding {
                 severity: "warning".into(),
-                kind: "messages_failing".into(),
+                kind: MESSAGES_FAILING.into(),
                 queue: Some(queue.name.clone()),
                 consumer: lane.consumer.clone(),
                 problem: format!(

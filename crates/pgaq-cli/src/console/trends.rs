@@ -1,11 +1,12 @@
 //! The history that outlasts the daemon. The database keeps it; see `sql/monitor/trends.sql`.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::database::Database;
-use super::figures::now;
 use super::history::{Change, Errors, Point, Subject};
 use super::reading::Reading;
 
@@ -56,9 +57,8 @@ impl Span {
 }
 
 /// Adds a reading to the history, and saves that when it is time.
-pub async fn record(database: &Database, reading: &Reading) -> Result<()> {
-    let since = database.history().last_at();
-    let errors = recent_errors(database, since.map_or(0.0, |at| now() - at)).await;
+pub async fn record(database: &Database, reading: &Reading, since_last: Duration) -> Result<()> {
+    let errors = recent_errors(database, since_last.as_secs_f64()).await;
     let unsaved = {
         let mut history = database.history();
         history.record(reading, errors.as_ref().unwrap_or(&Errors::new()));

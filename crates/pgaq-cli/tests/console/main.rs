@@ -3,6 +3,7 @@
 mod actions;
 mod browser;
 mod counts;
+mod dead_letters;
 mod doctor;
 mod guards;
 mod http;

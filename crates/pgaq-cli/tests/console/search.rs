@@ -114,3 +114,29 @@ fn a_queue_page_leads_through_all_its_messages_and_finds_one() {
     assert_eq!(ids("text=%2377"), [77]);
     assert_eq!(ids("state=in+flight"), [1, 2]);
 }
+
+#[test]
+fn text_is_found_as_it_reads_and_as_a_log_would_have_it() {
+    let db = db_with(
+        r#"select pgaq.create_queue('q'); select pgaq.enqueue('q', jsonb_build_object('n', 129, 'say', 'a "hi" in C:\tmp'))"#,
+    );
+    for (text, hits) in [
+        (r#""hi""#, 1),
+        (r"c:\tmp", 1),
+        (r#""n":129,"say""#, 1),
+        ("a_", 0),
+        ("%", 0),
+    ] {
+        let found = "select from pgaq.search_messages('q', containing => $1)";
+        assert_eq!(
+            db.client().execute(found, &[&text]).unwrap(),
+            hits,
+            "{text}"
+        );
+    }
+    let narrow = pgaq_testkit::Db::in_encoding("LATIN1");
+    narrow.execute("select pgaq.create_queue('q')");
+    Console::of(&narrow)
+        .get("/queue?queue=q&text=%E2%82%AC")
+        .expect(200, &["No message matches"]);
+}

@@ -25,7 +25,7 @@ comment on function pgaq.discard_dead_letters is $doc$
 Removes dead letters for good.
 
 The parameters are those of `redrive`. Messages that depend on a discarded one die. A dead letter
-stays if another transaction holds it.
+stays if another transaction holds it, or a worker has leased it.
 
 Returns how many were removed. Needs the `manage` right.
 $doc$;

@@ -44,7 +44,7 @@ and `error_group` is a name from `dead_letter_groups`.
 
 A message keeps its id and properties. Its errors are forgotten, its expiration starts afresh, and
 it does not wait for a parent that was lost. A dead letter stays where it is if its subscriber is
-gone, or if another transaction holds it.
+gone, or if someone holds it or has leased it.
 
 Returns how many were sent back. Needs the `manage` right. An unknown `reason` raises `AQ006`.
 $doc$;

@@ -27,7 +27,7 @@ declare
   f constant pgaq_private.search := row(
     id, state, lower(containing), correlation, consumer, reason, error_like,
     coalesce(after, lower(pgaq_private.all_positions())), max_rows, clock_timestamp() + time_limit,
-    anywhere, error_group, original_id);
+    pgaq_private.spellings_of(containing), anywhere, error_group, original_id);
 begin
   if state not in ('ready', 'waiting', 'in flight', 'processed', 'dead')
     or (max_rows between 1 and largest_page) is not true

@@ -1,5 +1,6 @@
 -- More that a search can ask for; see monitor/filters.sql.
 alter type pgaq_private.search
+  add attribute spellings text[],
   add attribute anywhere boolean,
   add attribute error_group text,
   add attribute original_id bigint;

@@ -13,9 +13,9 @@ create or replace function pgaq_private.reads_as(
     and (f.needle is null
       or pgaq_private.mentions(
         concat_ws(e'\n', payload, headers, correlation, key, pgaq_private.bytes_as_text(bytes)),
-        f.needle)
+        f.spellings)
       or f.anywhere and (id::text = ltrim(f.needle, '#') or has_failed
-        and pgaq_private.mentions(pgaq_private.last_error(queue_id, consumer, id), f.needle)))
+        and pgaq_private.mentions(pgaq_private.last_error(queue_id, consumer, id), f.spellings)))
 $$;
 
 -- Whether the way in which a dead letter died passes.
@@ -39,11 +39,22 @@ create or replace function pgaq_private.is_sought_dead(
       m.id, m.original_id, m.correlation, m.key, m.payload, m.bytes, m.headers)
 $$;
 
--- Whether a text holds this lower-case needle, in any case. The correlation and the key have the
+-- Whether a text holds one of these spellings, in any case. The correlation and the key have the
 -- collation "C", under which lower() knows only ASCII.
-create or replace function pgaq_private.mentions(haystack text, needle text)
+create or replace function pgaq_private.mentions(haystack text, spellings text[])
 returns boolean language sql immutable as $$
-  select 0 < strpos(lower(haystack collate "default"), needle)
+  select lower(haystack collate "default") like any(spellings)
+$$;
+
+-- LIKE patterns for a text as it is, as it would be inside a JSON string, and as jsonb would space
+-- it if it is a piece of JSON.
+create or replace function pgaq_private.spellings_of(sought text)
+returns text[] language sql stable strict as $$
+  select array_agg(distinct '%' || regexp_replace(spelling, e'[%_\\\\]', e'\\\\\\&', 'g') || '%')
+  from lower(sought collate "default") plain, unnest(array[
+    plain,
+    left(substr(to_json(plain)::text, 2), -1),
+    regexp_replace(plain, '(":|,(?= *")) *', e'\\1 ', 'g')]) spelling
 $$;
 
 -- Bytes are searched as the UTF-8 text that they may be, and otherwise by their ASCII.
@@ -74,6 +85,7 @@ begin
   f.error_like := error_like;
   f.correlation := correlation;
   f.needle := lower(containing collate "default");
+  f.spellings := pgaq_private.spellings_of(containing);
   f.anywhere := true;
   f.error_group := error_group;
   f.after := lower(pgaq_private.all_positions());

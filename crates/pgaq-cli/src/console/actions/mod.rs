@@ -14,12 +14,14 @@ use axum::extract::RawQuery;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
+use serde_json::Value;
 
 pub use self::order::{Action, SCHEDULE};
 use self::order::{Direction, Order};
 use self::outcomes::Outcome;
 pub use self::outcomes::{Notice, Outcomes};
 use self::question::Question;
+use self::stakes::Seen;
 use super::admission::is_browser;
 use super::app::App;
 use super::database::Database;
@@ -35,9 +37,7 @@ pub struct Consent {
     confirmed: bool,
     /// Names the form, so that sending it twice does the work once.
     once: Option<String>,
-    /// How many messages the question spoke of.
-    at_most: Option<i64>,
-    /// Whether more than that may be affected.
+    /// Whether more may be affected than the question has shown.
     #[serde(default)]
     and_more: bool,
     /// There were more, and so the question is asked again.
@@ -67,7 +67,8 @@ pub async fn ask(
     let question = Question::about(&order, database).await?;
     let go = (order.link("/act").with("confirmed", true))
         .with("once", Outcomes::new_id())
-        .maybe("at_most", question.exactly);
+        .maybe("at_most", question.seen.at_most)
+        .maybe("newest", question.seen.newest);
     Ok(render(&Confirm {
         frame: visit.frame(question.verb, ""),
         question,
@@ -95,9 +96,10 @@ pub async fn act(
     }
 
     let (order, consent) = (order.0, consent.0);
+    let Params(seen) = Params::<Seen>::parse(if consent.and_more { "" } else { &fields })?;
     let id = consent.once.clone().unwrap_or_else(Outcomes::new_id);
     let origin = order.origin(&database.label);
-    let work = async move { carry_out(&order, &consent, &database).await };
+    let work = async move { carry_out(&order, consent.direction, seen, &database).await };
     let page = match visit.app.outcomes.once(&id, work).await {
         Ok(outcome) => outcome.page,
         Err(_) if is_browser(&headers) => origin,
@@ -116,20 +118,30 @@ fn open<'a>(app: &'a App, order: &Order) -> Result<&'a Arc<Database>, Problem> {
 
 async fn carry_out(
     order: &Order,
-    consent: &Consent,
+    direction: Direction,
+    seen: Seen,
     database: &Arc<Database>,
 ) -> Result<Outcome, Problem> {
-    if let Some(at_most) = consent.at_most.filter(|_| !consent.and_more) {
-        let now = Question::about(order, database).await?.exactly;
-        if now.is_none_or(|now| now > at_most) {
-            return Ok(Outcome {
-                page: order.link("/confirm").with("again", true),
-                words: None,
-            });
-        }
+    let ask_again = Outcome {
+        page: order.link("/confirm").with("again", true),
+        words: None,
+    };
+    if seen.newest.is_some() && (Question::about(order, database).await?.seen).has_grown_since(seen)
+    {
+        return Ok(ask_again);
     }
-    let (function, arguments) = order.call(database, consent.direction).await?;
-    let answer = database.change(function, arguments.clone()).await?;
+    let (function, arguments) = order.call(database, direction).await?;
+    // More may yet come between that look and the call, so its own count has the last word.
+    let is_as_asked = |answer: &Value| {
+        seen.at_most
+            .is_none_or(|most| answer.as_i64() <= Some(most))
+    };
+    let Some(answer) = database
+        .change(function, arguments.clone(), is_as_asked)
+        .await?
+    else {
+        return Ok(ask_again);
+    };
     tracing::info!(database = database.label, function, %arguments, %answer, "an action was taken in the console");
     database.refresh().await;
     let count = answer.as_i64().or(answer.as_bool().map(i64::from));

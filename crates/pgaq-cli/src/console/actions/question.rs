@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::order::{Action, Order, named};
-use super::stakes::Stakes;
+use super::stakes::{Seen, Stakes};
 use crate::console::database::Database;
 use crate::console::problem::Problem;
 
@@ -12,8 +12,9 @@ pub struct Question {
     pub heading: String,
     pub consequence: &'static str,
     pub details: Vec<(&'static str, String)>,
-    /// How many messages it is about, if that is known and more may come.
-    pub exactly: Option<i64>,
+    pub seen: Seen,
+    /// Whether no dead letter matches, and so there is nothing to confirm.
+    pub is_void: bool,
     pub is_dangerous: bool,
     pub offers_directions: bool,
 }
@@ -30,7 +31,8 @@ impl Question {
             heading,
             consequence,
             details,
-            exactly: stakes.exactly,
+            seen: stakes.seen,
+            is_void: order.action != Action::Purge && stakes.seen.at_most == Some(0),
             is_dangerous: matches!(
                 order.action,
                 Action::Stop | Action::Purge | Action::Discard | Action::Cancel | Action::Interrupt
@@ -56,7 +58,7 @@ fn words(order: &Order, amount: &str) -> Result<(&'static str, String, &'static 
         Action::Purge => (
             "Purge",
             format!("Purge {queue}?"),
-            "All that is listed here is removed, for all its consumers. Its own dead letters stay. This cannot be undone.",
+            "All that is listed here is removed, for all its consumers, and so is what open transactions have enqueued. Its own dead letters stay. This cannot be undone.",
         ),
         Action::Redrive => (
             "Redrive",

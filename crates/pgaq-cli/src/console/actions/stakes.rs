@@ -6,17 +6,15 @@ use serde_json::json;
 use super::order::{Action, Order};
 use crate::console::counts::Counts;
 use crate::console::database::Database;
-use crate::console::figures::Count;
+use crate::console::figures::{Count, Moment};
 use crate::console::problem::Problem;
 
-/// A queue's consumers share this many messages that are counted. The rest is estimated.
+/// A queue's consumers that have messages share this many that are counted. The rest is estimated.
 const COUNTED: i64 = 20_000;
-/// A filter is tried on this many dead letters. Without one they need not be read.
-const FILTERED: i64 = 50_000;
+/// How many dead letters are looked at, and tried against the filters.
+const DEAD_COUNTED: i64 = 20_000;
 
-const COUNTS: &str = "
-    select s.*, null as oldest from pgaq.queue_stats($1, greatest(100,
-      $2::int / (select greatest(1, count(*)) from pgaq.subscribers where queue = $1))::int) s";
+const COUNTS: &str = "select *, null as oldest from pgaq.queue_stats($1, $2)";
 const IS_EXCEPTION: &str =
     "select where exists (select from pgaq.queues where name = $1 and kind = 'exception')";
 const DEPENDENTS: &str = "select * from pgaq.count_dependents($1, $2) count";
@@ -31,7 +29,23 @@ pub struct Stakes {
     /// The dead letters that are meant, in words.
     pub amount: String,
     pub details: Vec<(&'static str, String)>,
-    pub exactly: Option<i64>,
+    pub seen: Seen,
+}
+
+/// What a question has shown, to tell by when it is answered whether more has come.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Seen {
+    /// How many messages there were, if that is known exactly.
+    pub at_most: Option<i64>,
+    /// A number that grows with each arrival, even if another message has left meanwhile.
+    pub newest: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Lane {
+    enqueued: i64,
+    #[serde(flatten)]
+    counts: Counts,
 }
 
 #[derive(Deserialize)]
@@ -40,9 +54,12 @@ struct Number {
 }
 
 #[derive(Deserialize)]
-struct Group {
+struct DeadLetters {
     dead: i64,
+    orphaned: i64,
     dependents: i64,
+    last_died_at: Option<Moment>,
+    complete: bool,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +79,15 @@ impl Stakes {
     }
 
     async fn of_purge(order: &Order, database: &Database) -> Result<Self, Problem> {
-        let counts = count(order, database).await?;
+        let limit = count_limit(order, database);
+        let lanes: Vec<Lane> =
+            (database.select(COUNTS, &[json!(order.queue), json!(limit)])).await?;
+        // A lane is marked as estimated if any of its counts is, so each is judged by its size.
+        let total = |of: fn(&Counts) -> i64| Count {
+            value: lanes.iter().map(|lane| of(&lane.counts)).sum(),
+            estimated: (lanes.iter()).any(|it| it.counts.estimated && of(&it.counts) >= limit),
+        };
+        let pending = total(Counts::depth);
         let queue = [json!(order.queue)];
         let exception = database.select::<serde_json::Value>(IS_EXCEPTION, &queue);
         let name = match exception.await?.is_empty() {
@@ -70,12 +95,15 @@ impl Stakes {
             false => "Other queues' dead letters",
         };
         let mut stakes = Self {
-            details: vec![(name, counts.show(counts.depth()).to_string())],
-            exactly: (!counts.estimated).then(|| counts.depth()),
+            details: vec![(name, pending.to_string())],
+            seen: Seen {
+                at_most: (!pending.estimated).then_some(pending.value),
+                newest: lanes.first().map(|lane| lane.enqueued),
+            },
             ..Self::default()
         };
-        stakes.mention("Of those, in flight", counts.show(counts.in_flight));
-        stakes.mention("Processed and retained", counts.show(counts.processed));
+        stakes.mention("Of those, in flight", total(|it| it.in_flight));
+        stakes.mention("Processed and retained", total(|it| it.processed));
         stakes.mention_dependents(dependents(order, database).await?);
         Ok(stakes)
     }
@@ -104,42 +132,42 @@ impl Stakes {
     }
 
     async fn of_dead_letters(order: &Order, database: &Database) -> Result<Self, Problem> {
-        let counts = count(order, database).await?;
-        let mut filters = order.dead_letters();
-        let given = |name: &str| !filters[name].is_null();
-        let is_filtered = (filters.as_object().into_iter().flatten())
-            .any(|(name, _)| name != "queue" && given(name));
-        let is_whole = counts.dead <= FILTERED || given("ids");
-        if !is_filtered && (order.action == Action::Redrive || !is_whole) {
-            return Ok(Self {
-                amount: counts.show(counts.dead).of("dead letter"),
-                exactly: (!counts.estimated).then_some(counts.dead),
-                ..Self::default()
-            });
-        }
-        if !database.is_upgraded() {
-            return Ok(Self {
-                amount: "the matching dead letters".to_owned(),
-                ..Self::default()
-            });
-        }
-
-        filters["max_rows"] = json!(FILTERED);
-        let groups: Vec<Group> = database.ask("dead_letter_groups", filters).await?;
-        let matching = groups.iter().map(|group| group.dead).sum();
-        let at_least = if is_whole { "" } else { "at least " };
         let mut stakes = Self {
-            amount: format!("{at_least}{}", Count::exact(matching).of("dead letter")),
-            exactly: (is_whole && order.id.is_none()).then_some(matching),
+            amount: "the matching dead letters".to_owned(),
             ..Self::default()
         };
-        if !is_whole {
-            let looked_at = format!("{} of {}", Count::exact(FILTERED), counts.show(counts.dead));
-            stakes.details.push(("Counted among the first", looked_at));
+        if !database.is_upgraded() {
+            return Ok(stakes);
         }
-        if order.action == Action::Discard {
-            stakes.mention_dependents(groups.iter().map(|group| group.dependents).sum());
+        let mut filters = order.dead_letters();
+        filters["max_rows"] = json!(DEAD_COUNTED);
+        let counted = database.ask("count_dead_letters", filters).await?.pop();
+        let counted: DeadLetters = counted.expect("it gives one row");
+
+        let mut taken = counted.dead;
+        if order.action == Action::Redrive {
+            taken -= counted.orphaned;
+            stakes.mention(
+                "Staying, as their subscriber is gone",
+                Count::exact(counted.orphaned),
+            );
+        } else {
+            stakes.mention_dependents(counted.dependents);
         }
+        let so_many = Count::exact(taken).of("dead letter");
+        if !counted.complete {
+            let so_far = "the first of many, and all that match are taken";
+            stakes.details.push(("Counted among", so_far.to_owned()));
+            if taken > 0 {
+                stakes.amount = format!("at least {so_many}");
+            }
+            return Ok(stakes);
+        }
+        stakes.amount = so_many;
+        stakes.seen.at_most = Some(taken);
+        // One message cannot be joined by others.
+        let last = counted.last_died_at.filter(|_| order.id.is_none());
+        stakes.seen.newest = (last.and_then(|at| at.seconds())).map(|at| (at * 1e3) as i64);
         Ok(stakes)
     }
 
@@ -154,10 +182,20 @@ impl Stakes {
     }
 }
 
-async fn count(order: &Order, database: &Database) -> Result<Counts, Problem> {
-    let parameters = [json!(order.queue), json!(COUNTED)];
-    let lanes = database.select::<Counts>(COUNTS, &parameters).await?;
-    Ok(lanes.into_iter().sum())
+impl Seen {
+    pub fn has_grown_since(self, earlier: Self) -> bool {
+        let is_more =
+            (earlier.at_most).is_some_and(|then| self.at_most.is_none_or(|now| now > then));
+        is_more || (earlier.newest.is_some() && self.newest > earlier.newest)
+    }
+}
+
+fn count_limit(order: &Order, database: &Database) -> i64 {
+    let status = database.latest();
+    let queue = (status.as_ref()).and_then(|it| it.reading.as_ref().ok()?.queues.get(&order.queue));
+    let lanes = queue.iter().flat_map(|queue| &queue.lanes);
+    let occupied = lanes.filter(|it| it.counts.depth() + it.counts.processed > 0);
+    COUNTED / occupied.count().max(1) as i64
 }
 
 async fn dependents(order: &Order, database: &Database) -> Result<i64, Problem> {

@@ -85,6 +85,20 @@ function forgetNotice() {
   setTimeout(() => document.querySelector("#notice.good")?.remove(), NOTICE_LASTS);
 }
 
+/**
+ * A tab takes what is typed in the search box with it, applied or not.
+ * @param {Event} click
+ */
+function carryText({ target: tab }) {
+  /** @type {HTMLInputElement | null} */
+  const box = document.querySelector("#filter [name=text]");
+  if (!box || !(tab instanceof HTMLAnchorElement) || !tab.matches(".tabs a")) return;
+  const address = new URL(tab.href);
+  address.searchParams.set("text", box.value);
+  tab.href = address.href;
+}
+
+addEventListener("click", carryText);
 // A page that Back has brought out of the browser's memory has old figures, or a question that was answered.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 forgetNotice();

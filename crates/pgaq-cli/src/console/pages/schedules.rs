@@ -11,6 +11,7 @@ use crate::console::frame::{Frame, Visit};
 use crate::console::link::Link;
 use crate::console::problem::Problem;
 use crate::console::render::render;
+use crate::console::symptoms::MESSAGES_FAILING;
 
 const SCHEDULES: &str = "
     select name, queue, cron, time_zone, enabled, last_tick, next_tick, last_error from pgaq.schedules order by name";
@@ -41,6 +42,7 @@ struct Callback {
     /// Release 0.1.0 cannot pause one.
     enabled: Option<bool>,
     on_ring: bool,
+    /// Why it cannot be run, or else that its calls fail.
     last_error: Option<String>,
 }
 
@@ -54,9 +56,23 @@ struct Page<'a> {
 
 pub async fn show(visit: Visit) -> Result<Response, Problem> {
     let statuses = visit.app.statuses().await;
+    let mut callbacks = from_each::<Callback>(&statuses, CALLBACKS, false).await?;
+    for Listed { db, row } in &mut callbacks {
+        let readings = statuses
+            .iter()
+            .filter(|(database, _)| database.label == *db);
+        let mut findings = readings
+            .flat_map(|(_, it)| &it.reading)
+            .flat_map(|it| &it.findings);
+        let failing = findings.find(|it| {
+            it.kind == MESSAGES_FAILING
+                && (it.queue.as_ref(), &it.consumer) == (Some(&row.queue), &row.consumer)
+        });
+        row.last_error = (row.last_error.take()).or(failing.map(|it| it.problem.clone()));
+    }
     Ok(render(&Page {
         schedules: from_each(&statuses, SCHEDULES, false).await?,
-        callbacks: from_each(&statuses, CALLBACKS, false).await?,
+        callbacks,
         frame: visit.frame("Schedules", "schedules"),
     }))
 }

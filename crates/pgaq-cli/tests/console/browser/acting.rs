@@ -54,6 +54,11 @@ fn purge_and_cancel_say_all_that_they_take_and_take_no_more() {
     browser.sees(&fact("Pending", "500"));
     browser.sees(&fact("Processed and retained", "2"));
     browser.sees(&fact("Dependents that then die", "4"));
+    // As many leave as arrive, so the count alone would not tell.
+    db.execute("select pgaq.cancel('q', id) from pgaq.messages('q') where payload = '0' limit 1");
+    send(1);
+    browser.click(CONFIRM);
+    browser.sees("//p[contains(., 'Nothing was done')]");
     send(7);
     browser.click(CONFIRM);
     browser.sees("//p[contains(., 'Nothing was done')]");

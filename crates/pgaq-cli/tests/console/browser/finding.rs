@@ -38,8 +38,9 @@ fn one_box_finds_a_message_in_any_state_and_any_queue() {
     browser.sees("//code[.='Grüße']");
     finds("/queue?queue=q", "card declined ", &[2]);
     finds("/queue?queue=q", "ticket", &[2, 3, 1]);
+    browser.type_into("//input[@name='text']", " t");
     browser.click("//a[.='Ready']");
-    browser.sees("//a[@aria-current][.='Ready']/following::input[@value='ticket']");
+    browser.sees("//a[@aria-current][.='Ready']/following::input[@value='ticket t']");
     assert_eq!(browser.evaluate(ROWS), json!([3]));
 }
 

@@ -131,7 +131,7 @@ fn schedules_and_callbacks_are_paused_resumed_and_run_now() {
     let resume = |table: &str| {
         browser.sees(&format!("//*[@id='{table}']//span[.='paused']"));
         browser.click(&format!("//*[@id='{table}']//button[.='Resume']"));
-        browser.sees(&format!("//*[@id='{table}']//span[.='active']"));
+        browser.sees(&format!("//*[@id='{table}']//a[.='Pause']"));
     };
 
     browser.go(&console.url("/schedules"));
@@ -154,6 +154,7 @@ fn schedules_and_callbacks_are_paused_resumed_and_run_now() {
     );
     resume("callbacks");
     console.shows("/queue?queue=calls&state=waiting", &["assertion failed"]);
+    browser.sees("//*[@id='callbacks']//span[.='failing']");
     press("callbacks", "Run now", "Ended the wait of 1 message.");
     eventually("the retry runs", || {
         db.client().column::<i32>("table called") == [2]

@@ -57,6 +57,9 @@ begin
       and not exists (
         select from pgaq.subscribers route
         where route.queue = s.queue and route.name = s.consumer and route.address is not null)
+      and not exists (
+        select from pgaq.callbacks cb
+        where cb.queue = s.queue and cb.consumer is not distinct from s.consumer and not cb.enabled)
 
     -- 3. A route has done so. One that is failing or has diverged has a finding of its own.
     union all
@@ -109,8 +112,8 @@ begin
     where not cb.enabled and s.ready > 0;
 end $$;
 
--- Whether flow control, a hold or a paused callback is why a consumer has not taken its messages
--- that are older than `age`. The last two have findings of their own.
+-- Whether flow control is why a consumer has not taken its messages that are older than `age`, or
+-- else a hold, which has a finding of its own.
 create or replace function pgaq_gate.is_held_back(queue text, consumer text, age interval)
 returns boolean language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
@@ -119,11 +122,8 @@ declare
     pgaq_private.consumer_named(q, consumer, routes_too => true);
 begin
   if pgaq_private.is_ring(q) and exists (
-      select from pgaq.ring_status(queue) r
-      where r.consumer is not distinct from is_held_back.consumer and r.reading_held)
-    or exists (
-      select from pgaq_private.callbacks
-      where queue_id = q.id and consumer_id is not distinct from c.id and not enabled)
+    select from pgaq.ring_status(queue) r
+    where r.consumer is not distinct from is_held_back.consumer and r.reading_held)
   then
     return true;
   elsif not q.has_flow_control then

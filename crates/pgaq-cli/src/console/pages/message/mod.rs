@@ -121,7 +121,7 @@ fn add_history(deliveries: &mut Vec<Delivery>, jobs: Vec<Delivery>) {
     for job in jobs {
         match (deliveries.iter_mut()).find(|it| it.recipient == job.recipient) {
             // A job that is cancelled while it runs keeps its row until its worker notices.
-            Some(stored) if job.state == "cancelled" => stored.state = job.state,
+            Some(stored) if job.state == "cancelled" => *stored = job,
             Some(stored) => {
                 (stored.progress, stored.result) = (job.progress, job.result);
                 (stored.finished_at, stored.attempts) = (job.finished_at, job.attempts);
@@ -223,10 +223,10 @@ impl Delivery {
             ("died", &self.died_at),
             ("finished", &self.finished_at),
             (
-                if self.state == "processed" {
-                    "kept until"
-                } else {
-                    "due"
+                match self.state.as_str() {
+                    "processed" => "kept until",
+                    "in flight" => "if unanswered, due",
+                    _ => "due",
                 },
                 &self.ready_at,
             ),

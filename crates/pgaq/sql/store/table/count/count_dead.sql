@@ -10,6 +10,7 @@ declare
   origin int := coalesce(only_died_in - 1, 0);
   top constant numeric := upper(pgaq_private.all_positions());
   cut numeric;
+  sample_limit int;
 begin
   loop
     -- 1. Hop through the index to the next queue that has dead letters here.
@@ -23,12 +24,18 @@ begin
       where track = q.lane and died_in = origin and count_limit is not null
       order by pos offset count_limit limit 1);
 
-    -- 3. Count the rows before it once, and those of each sample by its weight.
+    -- 3. One message's dead letters share a position, and a sample, which is a 32nd of its limit,
+    -- must span several.
+    sample_limit := count_limit + 32 * 4 * (
+      select greatest(count(*) - 1, 0) from pgaq_store.deliveries
+      where track = q.lane and died_in = origin and pos = cut);
+
+    -- 4. Count the rows before it once, and those of each sample by its weight.
     return query
       with spans (span, weight) as (
         select numrange(lower(pgaq_private.all_positions()), coalesce(cut, top)), 1
         union all
-        select * from pgaq_store.samples(q.lane, origin, numrange(cut, top), count_limit)
+        select * from pgaq_store.samples(q.lane, origin, numrange(cut, top), sample_limit)
         where cut is not null)
       select origin, d.consumer, sum(s.weight), cut is not null
       from spans s, lateral (

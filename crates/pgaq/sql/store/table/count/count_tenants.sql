@@ -26,6 +26,7 @@ begin
         pgaq_private.is_leased(leased_until, clock) or pgaq_private.is_held(xmax) as is_running
       from pgaq_store.deliveries
       where lane = the_lane and pos >= lower(s.span) and pos < upper(s.span) and tenant is not null
+        and not pgaq_private.has_expired(expires_at, clock)
       offset 0) d
     group by d.tenant;
 end $$;

@@ -30,7 +30,8 @@ begin
     select d.* from unnest(ranges) r, lateral (
       select ctid as tid, pos, gated, coalesce(due, enqueued_at) as since,
         -- A lease is charged before it has failed.
-        failures - pgaq_private.is_leased(leased_until, clock)::int as failed,
+        case when not pgaq_private.is_cancelled(death)
+          then failures - pgaq_private.is_leased(leased_until, clock)::int end as failed,
         case
           -- A processed row whose retention is over counts as gone.
           when the_lane < 0 and pgaq_private.is_due(due, clock) then null

@@ -6,6 +6,7 @@ create or replace function pgaq_store.take_dead_batch(
 declare
   -- So many of the largest payloads fit in one array.
   batch_size constant int := 50;
+  clock constant timestamptz := clock_timestamp();
   chosen tid[];
   taken pgaq_private.delivery[];
 begin
@@ -14,6 +15,7 @@ begin
       select d.ctid from pgaq_store.deliveries d
       where d.track = q.lane and d.died_in = origin and d.pos >= lower(r) and d.pos < upper(r)
         and (consumers is null or coalesce((d.death).consumer, '') = any(consumers))
+        and not pgaq_private.is_leased(d.leased_until, clock)
         and pgaq_store.is_sought_dead_row(f, d::pgaq_private.delivery)
       order by d.pos limit batch_size
       for update skip locked) free
