@@ -10,9 +10,10 @@ use crate::database::Database;
 pub struct Daemon(Child);
 
 impl Daemon {
-    /// A daemon for `source`, whose routes may lead to the server `far`.
+    /// An ordinary role's daemon for the queue `q` of `source`, whose routes may lead to the server `far`.
     pub fn start(source: &Database, far: &Server) -> Result<Self> {
-        Self::serve(&source.url(), far)
+        source.execute("select pgaq.grant_queue('q', 'app', 'manage')")?;
+        Self::serve(&source.app_url()?, far)
     }
 
     /// As [`start`](Self::start), for a server or a SQLite file with this URL.
@@ -31,15 +32,8 @@ impl Daemon {
         peak_megabytes(self.0.id())
     }
 
-    /// The processor time that its living threads have used.
     pub fn cpu_seconds(&self) -> Result<f64> {
-        let mut nanoseconds = 0.0;
-        for thread in std::fs::read_dir(format!("/proc/{}/task", self.0.id()))? {
-            let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
-            let running = figures.split(' ').next().context("no time in /proc")?;
-            nanoseconds += running.parse::<f64>()?;
-        }
-        Ok(nanoseconds / 1e9)
+        cpu_seconds(self.0.id())
     }
 }
 
@@ -54,6 +48,17 @@ pub fn pgaq_command() -> Result<Command> {
     Ok(Command::new(
         std::env::current_exe()?.with_file_name("pgaq"),
     ))
+}
+
+/// The processor time that a process's living threads have used.
+pub fn cpu_seconds(pid: u32) -> Result<f64> {
+    let mut nanoseconds = 0.0;
+    for thread in std::fs::read_dir(format!("/proc/{pid}/task"))? {
+        let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+        let running = figures.split(' ').next().context("no time in /proc")?;
+        nanoseconds += running.parse::<f64>()?;
+    }
+    Ok(nanoseconds / 1e9)
 }
 
 pub fn peak_megabytes(pid: u32) -> Result<f64> {

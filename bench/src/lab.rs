@@ -1,11 +1,14 @@
 //! The server that a suite runs on, and the rule that makes runs comparable.
 
-use std::path::{Path, PathBuf};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use pgaq_sandbox::{Builder, Server};
 
+use crate::Args;
 use crate::database::Database;
 
 /// About 200 bytes of JSON.
@@ -15,21 +18,28 @@ pub struct Lab {
     pub server: Server,
     pub rounds: u32,
     pub seconds: u32,
+    pub minutes: u32,
     /// The folder of downloaded peers.
     pub peers: PathBuf,
+    pub pgque: Option<PathBuf>,
+    /// The databases from which copies are made.
+    originals: RefCell<HashSet<String>>,
 }
 
 /// One run of one contender, which gives its figure.
 pub type Run<'a> = &'a mut dyn FnMut() -> Result<f64>;
 
 impl Lab {
-    pub fn open(rounds: u32, seconds: u32, peers: &Path) -> Result<Self> {
-        std::fs::create_dir_all(peers)?;
+    pub fn open(args: &Args) -> Result<Self> {
+        std::fs::create_dir_all(&args.peers)?;
         Ok(Self {
             server: Self::settings().start()?,
-            rounds,
-            seconds,
-            peers: peers.canonicalize()?,
+            rounds: args.rounds,
+            seconds: args.seconds,
+            minutes: args.minutes,
+            peers: args.peers.canonicalize()?,
+            pgque: args.pgque.clone(),
+            originals: RefCell::default(),
         })
     }
 
@@ -45,6 +55,20 @@ impl Lab {
     /// An empty database; an earlier one of that name is dropped.
     pub fn database(&self, name: &str) -> Result<Database<'_>> {
         Database::create(&self.server, name)
+    }
+
+    /// A copy of the database that `make` gives, which is made once for each `original`.
+    pub fn copy<'a>(
+        &'a self,
+        name: &str,
+        original: &str,
+        make: impl FnOnce(Database<'a>) -> Result<Database<'a>>,
+    ) -> Result<Database<'a>> {
+        let original = format!("original_{original}");
+        if self.originals.borrow_mut().insert(original.clone()) {
+            make(self.database(&original)?)?.settle()?;
+        }
+        Database::copy(&self.server, name, &original)
     }
 
     /// Runs the contenders in turn, round after round, and gives the median of each. The order is

@@ -6,6 +6,7 @@ mod lab;
 mod peers;
 mod report;
 mod suites;
+mod timeline;
 
 use std::path::PathBuf;
 
@@ -18,7 +19,7 @@ use report::Report;
 
 /// Measures pgaq beside its peers, and prints a Markdown table.
 #[derive(Parser)]
-struct Args {
+pub struct Args {
     /// What to measure
     #[arg(default_value = "core", value_parser = PossibleValuesParser::new(suites::names()))]
     suites: Vec<String>,
@@ -28,10 +29,16 @@ struct Args {
     /// Length of a timed run
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     seconds: u32,
+    /// Length of the suite `hour`
+    #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    minutes: u32,
+    /// PgQue's file sql/pgque.sql, which no registry has; `rings` and `hour` need it
+    #[arg(long, env = "PGAQ_BENCH_PGQUE", value_name = "FILE")]
+    pgque: Option<PathBuf>,
     /// Where downloaded peers are kept
     #[arg(long, env = "PGAQ_BENCH_PEERS", default_value = "target/peers")]
     peers: PathBuf,
-    /// Also draw the ratios, as SVG, in this file
+    /// Also draw the ratios, or the course of the suite `hour`, as SVG in this file
     #[arg(long)]
     chart: Option<PathBuf>,
 }
@@ -48,7 +55,7 @@ fn main() -> Result<()> {
     for name in &args.suites {
         for suite in suites::named(name) {
             // A server of its own, so that no suite inherits another's vacuum or checkpoint.
-            let lab = Lab::open(args.rounds, args.seconds, &args.peers)?;
+            let lab = Lab::open(&args)?;
             suite(&lab, &mut report)?;
         }
     }

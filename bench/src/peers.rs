@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::lab::{Lab, output};
 
@@ -25,39 +25,13 @@ pub fn pgmq(lab: &Lab) -> Result<String> {
     Ok(std::fs::read_to_string(folder.join("pgmq/sql/pgmq.sql"))?)
 }
 
-/// How PgQ writes an event.
-#[derive(Clone, Copy)]
-pub enum Pgq {
-    /// In PL/pgSQL, as on a managed server.
-    Plain,
-    /// With its C module.
-    Native,
-}
-
-/// The SQL of PgQ, from Debian's package for the server's version.
-pub fn pgq(lab: &Lab, build: Pgq) -> Result<String> {
-    let version = lab.server.version();
-    let package = format!("postgresql-{version}-pgq3");
-    let folder = lab.peers.join(&package);
-    if !folder.exists() {
-        let download = tempfile::tempdir()?;
-        let unpack = r#"apt-get download "$0" && dpkg --extract ./*.deb "$1""#;
-        let mut shell = Command::new("sh");
-        shell.args(["-c", unpack, &package]).arg(&folder);
-        output(shell.current_dir(&download))?;
-    }
-    let script = match build {
-        Pgq::Plain => "pgq_pl_only.sql",
-        Pgq::Native => "pgq.sql",
-    };
-    let script = folder.join(format!("usr/share/postgresql/{version}/contrib/{script}"));
-    // The server may run as another user, who cannot read the folder of peers.
-    let modules = lab.server.scratch_dir("pgq")?;
-    for module in ["pgq_lowlevel.so", "pgq_triggers.so"] {
-        let file = folder.join(format!("usr/lib/postgresql/{version}/lib/{module}"));
-        std::fs::copy(file, modules.join(module))?;
-    }
-    Ok(std::fs::read_to_string(script)?.replace("$libdir", &modules.to_string_lossy()))
+/// The SQL of PgQue. No registry has it, so it is the one peer that the user brings.
+pub fn pgque(lab: &Lab) -> Result<String> {
+    let file = lab
+        .pgque
+        .as_ref()
+        .context("pass --pgque with PgQue's file sql/pgque.sql")?;
+    std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
 }
 
 /// A folder with graphile-worker, and a Node.js new enough for it.

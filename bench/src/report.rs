@@ -2,8 +2,13 @@
 
 use std::fmt::Write;
 
+use crate::timeline::{self, Series};
+
 #[derive(Default)]
-pub struct Report(Vec<Row>);
+pub struct Report {
+    rows: Vec<Row>,
+    pub timeline: Vec<Series>,
+}
 
 /// One figure of pgaq's.
 pub struct Row {
@@ -97,20 +102,27 @@ impl Row {
 impl Report {
     pub fn add(&mut self, row: Row) {
         eprint!("{}", row.markdown());
-        self.0.push(row);
+        self.rows.push(row);
     }
 
     pub fn markdown(&self) -> String {
         let head =
             "| Work | pgaq | Beside | Ratio | Target | Bare table |\n|---|--:|---|--:|---|--:|\n";
-        head.to_owned() + &self.0.iter().map(Row::markdown).collect::<String>()
+        head.to_owned() + &self.rows.iter().map(Row::markdown).collect::<String>()
+    }
+
+    pub fn chart(&self) -> String {
+        match self.timeline.is_empty() {
+            true => self.bars(),
+            false => timeline::draw(&self.timeline),
+        }
     }
 
     /// A bar for each ratio, on a logarithmic scale around 1. Right is better.
-    pub fn chart(&self) -> String {
+    fn bars(&self) -> String {
         const AXIS: f64 = 640.0;
         let bars = self
-            .0
+            .rows
             .iter()
             .filter_map(|row| Some((row, row.ratio()?, row.margin()?)));
         let (mut body, mut y) = (String::new(), 10);
@@ -144,7 +156,7 @@ impl Report {
 }
 
 /// Three significant digits.
-fn short(figure: f64) -> String {
+pub fn short(figure: f64) -> String {
     match figure {
         ..10.0 => format!("{figure:.2}"),
         ..100.0 => format!("{figure:.1}"),

@@ -7,8 +7,10 @@ use crate::lab::{Lab, PAYLOAD};
 use crate::peers;
 
 pub const CONNECTIONS: u32 = 4;
+/// How many messages have passed through a contender's tables before anything is timed.
+pub const WEAR: u32 = 1_000_000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Kind {
     Pgaq,
     Pgmq,
@@ -22,24 +24,14 @@ pub struct Contender<'a> {
 
 impl<'a> Contender<'a> {
     pub fn pgaq(lab: &'a Lab, database: &str) -> Result<Self> {
-        let db = lab
-            .database(database)?
-            .with_pgaq()?
-            .with("select pgaq.create_queue('q')")?;
-        Ok(Self {
-            kind: Kind::Pgaq,
-            db,
+        Self::worn(lab, Kind::Pgaq, database, |db| {
+            db.with_pgaq()?.with("select pgaq.create_queue('q')")
         })
     }
 
     pub fn pgmq(lab: &'a Lab) -> Result<Self> {
-        let db = lab
-            .database("pgmq")?
-            .with(&peers::pgmq(lab)?)?
-            .with("select pgmq.create('q')")?;
-        Ok(Self {
-            kind: Kind::Pgmq,
-            db,
+        Self::worn(lab, Kind::Pgmq, "pgmq", |db| {
+            db.with(&peers::pgmq(lab)?)?.with("select pgmq.create('q')")
         })
     }
 
@@ -47,10 +39,34 @@ impl<'a> Contender<'a> {
     pub fn bare(lab: &'a Lab) -> Result<Self> {
         let table =
             "create table q (id bigint generated always as identity primary key, payload jsonb)";
-        Ok(Self {
-            kind: Kind::Bare,
-            db: lab.database("bare")?.with(table)?,
-        })
+        Self::worn(lab, Kind::Bare, "bare", |db| db.with(table))
+    }
+
+    /// An empty queue whose table has been through [`WEAR`] messages, and ten vacuums.
+    fn worn(
+        lab: &'a Lab,
+        kind: Kind,
+        database: &str,
+        install: impl FnOnce(Database<'a>) -> Result<Database<'a>>,
+    ) -> Result<Self> {
+        let db = lab.copy(database, &format!("{kind:?}").to_lowercase(), |db| {
+            let queue = Self {
+                kind,
+                db: install(db)?,
+            };
+            for _ in 0..10 {
+                queue.fill(WEAR / 10)?;
+                (queue.db).pgbench(
+                    &queue.dequeue(10_000),
+                    1,
+                    Until::Transactions(WEAR / 100_000),
+                )?;
+                queue.db.execute("vacuum")?;
+            }
+            ensure!(queue.depth()? == 0.0, "the queue was not drained");
+            Ok(queue.db)
+        })?;
+        Ok(Self { kind, db })
     }
 
     pub fn enqueue(&self, size: u32) -> String {
@@ -135,7 +151,7 @@ impl<'a> Contender<'a> {
     }
 }
 
-/// pgaq, pgmq and the bare table, each run on a fresh database.
+/// pgaq, pgmq and the bare table, each run on a database of its own.
 pub fn three_ways(lab: &Lab, measure: impl Fn(&Contender) -> Result<f64>) -> Result<[f64; 3]> {
     lab.alternate([
         &mut || measure(&Contender::pgaq(lab, "pgaq")?),

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use postgres::Client;
 
-use super::contender::{CONNECTIONS, Contender};
+use super::contender::{CONNECTIONS, Contender, WEAR};
 use crate::database::Until;
 use crate::lab::Lab;
 use crate::report::{Report, Row};
@@ -102,7 +102,7 @@ fn against_a_tenth(name: &str, rate: f64, of_a_tenth: f64) -> Row {
     row.beside("a tenth of it", of_a_tenth).at_least(0.8)
 }
 
-/// An empty queue that remembers at least so many `finished` jobs, whose ids count from 1.
+/// An empty queue that remembers at least so many `finished` jobs, whose ids follow [`WEAR`].
 fn with_history<'a>(lab: &'a Lab, database: &str, finished: u32) -> Result<Contender<'a>> {
     let queue = Contender::pgaq(lab, database)?;
     (queue.db).execute("select pgaq.alter_queue('q', history => '7 days')")?;
@@ -146,6 +146,7 @@ fn drain_rate(lab: &Lab, queue: &Contender, work: &Work) -> Result<f64> {
 
 /// Calls of `job` a second. One that finds nothing divides by zero, and so ends the benchmark.
 fn lookup_rate(queue: &Contender, finished: u32) -> Result<f64> {
-    let script = format!("\\set id random(1, {finished})\nselect 1 / count(*) from pgaq.job(:id);");
+    let script =
+        format!("\\set id {WEAR} + random(1, {finished})\nselect 1 / count(*) from pgaq.job(:id);");
     queue.db.pgbench(&script, CONNECTIONS, Until::Seconds(1))
 }

@@ -2,14 +2,17 @@
 
 mod batches;
 mod capture;
+mod connections;
 mod console;
 mod contender;
 mod core;
 mod cutover;
 mod fan_out;
 mod history;
+mod hour;
 mod jms;
 pub mod killed_workers;
+mod logs;
 mod oracle;
 mod outage;
 mod propagation;
@@ -37,7 +40,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("outage", outage::singly),
     ("fan-out", fan_out::run),
     ("capture", capture::run),
-    ("propagation", propagation::run),
+    ("propagation", propagation::catching_up),
+    ("propagation", propagation::bounds),
+    ("catch-up", propagation::catching_up),
     ("rings", rings::run),
     ("sqlite", sqlite::writes),
     ("sqlite", sqlite::routes),
@@ -46,17 +51,22 @@ const SUITES: &[(&str, Suite)] = &[
     ("convert", cutover::convert),
     ("import", cutover::import),
     ("scale", scale::run),
+    ("connections", connections::many),
+    ("connections", connections::first_dequeue),
     ("fair", tenants::fair),
     ("tenant-limit", tenants::at_limit),
     ("killed-workers", killed_workers::run),
     ("console-deep", console::deep),
     ("console-wide", console::wide),
-    ("steady", snapshot::steady),
+    ("hour", hour::run),
     ("rate-limit", workers::rate::run),
     ("jms", jms::singly),
     ("jms-tens", jms::in_tens),
     ("jms-heap", jms::heap),
+    ("workers", workers::drains),
     ("workers", workers::run),
+    ("drains", workers::drains),
+    ("river", workers::beside_river),
     ("python", workers::python::run),
     ("typescript", workers::typescript::run),
 ];

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use pgaq_sandbox::Server;
 use postgres::fallible_iterator::FallibleIterator;
 
+use super::contender::WEAR;
 use crate::daemon::Daemon;
 use crate::database::Database;
 use crate::lab::{Lab, PAYLOAD, median};
@@ -21,17 +22,40 @@ const PATIENCE: Duration = Duration::from_secs(600);
 
 const SENT: &str = "select messages from pgaq.propagations";
 
-pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
+/// What a route joins, and the call that makes each end.
+#[derive(Clone, Copy)]
+struct Ends(&'static str);
+const QUEUES: Ends = Ends("create_queue('q'");
+const RINGS: Ends = Ends("create_ring('q', 2000000");
+
+pub fn catching_up(lab: &Lab, report: &mut Report) -> Result<()> {
     // Only logical replication needs the larger WAL, so it has a source of its own.
     let publisher = Lab::settings().setting("wal_level", "logical").start()?;
     let (near, far) = (&lab.server, &Lab::settings().start()?);
-
-    let [ours, theirs] = lab
-        .alternate([&mut || Ok(catch_up(near, far, BACKLOG)?.0), &mut || {
+    let (queues, rings) = (
+        worn_route(near, far, QUEUES, "queue")?,
+        worn_route(near, far, RINGS, "ring")?,
+    );
+    let run = |(source, destination): &(Database, Database)| {
+        Ok(catch_up_on(source, destination, far, BACKLOG)?.0)
+    };
+    let [queues, rings, theirs] =
+        lab.alternate([&mut || run(&queues), &mut || run(&rings), &mut || {
             replicate(&publisher, far)
         }])?;
-    let row = Row::new("Route catches up on 300,000", ours, "msg/s");
-    report.add(row.beside("logical replication", theirs).at_least(0.6));
+    for (ends, ours, target) in [("queues", queues, 0.7), ("rings", rings, 1.5)] {
+        let row = Row::new(
+            format!("Route between {ends} catches up on 300,000"),
+            ours,
+            "msg/s",
+        );
+        report.add(row.beside("logical replication", theirs).at_least(target));
+    }
+    Ok(())
+}
+
+pub fn bounds(lab: &Lab, report: &mut Report) -> Result<()> {
+    let (near, far) = (&lab.server, &Lab::settings().start()?);
     let (deep, peak) = catch_up(near, far, DEEP_BACKLOG)?;
     report.add(Row::new(
         "Route catches up on 1 million, one run",
@@ -46,18 +70,33 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A source whose queue `q` has a route to the destination's.
-fn route<'a>(near: &'a Server, far: &'a Server) -> Result<(Database<'a>, Database<'a>)> {
-    let destination = Database::create(far, "destination")?.with_pgaq()?;
-    let destination = destination.with("select pgaq.create_queue('q')")?;
+/// A source whose `q` has a route to the destination's. Both databases are called `name`.
+fn route<'a>(
+    near: &'a Server,
+    far: &'a Server,
+    Ends(create): Ends,
+    name: &str,
+) -> Result<(Database<'a>, Database<'a>)> {
+    let destination = Database::create(far, name)?.with_pgaq()?;
+    let destination = destination.with(&format!("select pgaq.{create})"))?;
+    destination.app_url()?;
     let port = far.port();
-    let source = Database::create(near, "source")?
-        .with_pgaq()?
-        .with(&format!(
-            "select pgaq.create_queue('q', multiple_consumers => true);
-         select pgaq.create_link('far', 'postgresql://postgres@127.0.0.1:{port}/destination');
+    let source = Database::create(near, name)?.with_pgaq()?.with(&format!(
+        "select pgaq.{create}, multiple_consumers => true);
+         select pgaq.create_link('far', 'postgresql://app@127.0.0.1:{port}/{name}');
          select pgaq.propagate('q', 'q', link => 'far')"
-        ))?;
+    ))?;
+    Ok((source, destination))
+}
+
+fn worn_route<'a>(
+    near: &'a Server,
+    far: &'a Server,
+    ends: Ends,
+    name: &str,
+) -> Result<(Database<'a>, Database<'a>)> {
+    let (source, destination) = route(near, far, ends, name)?;
+    catch_up_on(&source, &destination, far, WEAR)?;
     Ok((source, destination))
 }
 
@@ -71,21 +110,34 @@ pub fn fill(database: &Database, statement: &str, backlog: u32) -> Result<()> {
 
 /// Gives messages a second, and the daemon's peak memory.
 pub fn catch_up(near: &Server, far: &Server, backlog: u32) -> Result<(f64, f64)> {
-    let (source, destination) = route(near, far)?;
+    let (source, destination) = route(near, far, QUEUES, "route")?;
+    catch_up_on(&source, &destination, far, backlog)
+}
+
+/// Leaves both ends empty and vacuumed, or autovacuum would work during the next contender's run.
+fn catch_up_on(
+    source: &Database,
+    destination: &Database,
+    far: &Server,
+    backlog: u32,
+) -> Result<(f64, f64)> {
     let batch = format!("array_fill('{PAYLOAD}'::jsonb, array[{TRANSACTION}])");
     fill(
-        &source,
+        source,
         &format!("select count(*) from pgaq.enqueue_batch('q', {batch})"),
         backlog,
     )?;
-    let daemon = Daemon::start(&source, far)?;
-    let figures = (rate(&source, SENT, backlog)?, daemon.peak_megabytes()?);
-    let arrived =
-        destination.number("select ready from pgaq.queue_stats('q', count_limit => null)")?;
+    let sent = format!("select ({SENT}) - {}", source.number(SENT)?);
+    let daemon = Daemon::start(source, far)?;
+    let figures = (rate(source, &sent, backlog)?, daemon.peak_megabytes()?);
+    drop(daemon);
+
+    let take = format!("select count(*) from pgaq.dequeue('q', {TRANSACTION})");
+    let arrived = (0..=backlog / TRANSACTION).map(|_| destination.number(&take));
+    let arrived: f64 = arrived.sum::<Result<_>>()?;
     ensure!(arrived == f64::from(backlog), "{arrived} messages arrived");
-    // Or autovacuum would clean up during the next contender's run.
-    Database::create(near, "source")?;
-    Database::create(far, "destination")?;
+    source.settle()?;
+    destination.settle()?;
     Ok(figures)
 }
 
@@ -129,13 +181,13 @@ fn rate(database: &Database, count: &str, total: u32) -> Result<f64> {
             }
         }
         ensure!(began.elapsed() < PATIENCE, "only {done} of {total} arrived");
-        sleep(Duration::from_millis(50));
+        sleep(Duration::from_millis(25));
     }
 }
 
 /// Milliseconds from sending COMMIT at the source until an idle consumer at the destination is notified.
 fn latency(near: &Server, far: &Server) -> Result<f64> {
-    let (source, destination) = route(near, far)?;
+    let (source, destination) = route(near, far, QUEUES, "route")?;
     let _daemon = Daemon::start(&source, far)?;
     let (mut producer, mut consumer) = (source.client()?, destination.client()?);
     let channel: String = consumer.query_one("select pgaq.channel('q')", &[])?.get(0);
@@ -157,7 +209,7 @@ fn latency(near: &Server, far: &Server) -> Result<f64> {
 
 /// The payloads compress well, so their stored size would be no guide to a batch's.
 fn large_payloads(near: &Server, far: &Server) -> Result<f64> {
-    let (source, _destination) = route(near, far)?;
+    let (source, _destination) = route(near, far, QUEUES, "route")?;
     source.execute(&format!(
         "select pgaq.enqueue('q', to_jsonb(repeat(md5(n::text), 32768))) from generate_series(1, {LARGE_MESSAGES}) n"
     ))?;

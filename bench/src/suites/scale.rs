@@ -1,4 +1,4 @@
-//! pgaq against itself, with more messages, queues and connections.
+//! pgaq against itself, with more messages and more queues.
 
 use anyhow::Result;
 
@@ -8,29 +8,8 @@ use crate::lab::{Lab, PAYLOAD};
 use crate::report::{Report, Row};
 
 pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
-    connections(lab, report)?;
     queues(lab, report)?;
     backlog(lab, report)
-}
-
-fn connections(lab: &Lab, report: &mut Report) -> Result<()> {
-    let (queue, bare) = (Contender::pgaq(lab, "connections")?, Contender::bare(lab)?);
-    queue.fill(10_000)?;
-    bare.fill(10_000)?;
-    // Long enough that compiling the functions in 64 new connections is not what is measured.
-    let rate = |queue: &Contender, connections| queue.round_trip_rate(connections, lab.seconds * 3);
-    let [many, few, floor] = lab.alternate([
-        &mut || rate(&queue, 64),
-        &mut || rate(&queue, 8),
-        &mut || rate(&bare, 64),
-    ])?;
-    report.add(
-        Row::new("Enqueue + dequeue, 64 connections", many, "/s")
-            .beside("8", few)
-            .floor(floor)
-            .at_least(0.6),
-    );
-    Ok(())
 }
 
 fn queues(lab: &Lab, report: &mut Report) -> Result<()> {

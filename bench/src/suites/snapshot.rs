@@ -1,13 +1,11 @@
 //! Speed while an old snapshot keeps vacuum from working.
 
-use std::time::Instant;
-
 use anyhow::{Result, ensure};
 use postgres::Client;
 
 use super::contender::{CONNECTIONS, Contender};
 use crate::database::{Database, Until};
-use crate::lab::{Lab, median};
+use crate::lab::Lab;
 use crate::report::{Report, Row};
 
 const DEAD_ROWS: u32 = 500_000;
@@ -52,37 +50,5 @@ pub fn over_dead_rows(lab: &Lab, report: &mut Report) -> Result<()> {
     let row = || Row::new("Enqueue + dequeue over 500,000 dead rows", ours, "/s");
     report.add(row().beside("pgmq", pgmq).floor(bare).at_least(50.0));
     report.add(row().beside("pgaq without them", unhindered).at_least(0.7));
-    Ok(())
-}
-
-/// Ten minutes, with no daemon.
-pub fn steady(lab: &Lab, report: &mut Report) -> Result<()> {
-    let queue = Contender::pgaq(lab, "steady")?;
-    let _snapshot = hold_snapshot(&queue.db)?;
-    let script = format!("{}\n{}", queue.enqueue(1), queue.dequeue(1));
-    let minute = |_| queue.db.pgbench(&script, CONNECTIONS, Until::Seconds(60));
-    let minutes = (0..10).map(minute).collect::<Result<Vec<_>>>()?;
-    eprintln!("  minutes: {minutes:.0?}");
-    let row = Row::new("Tenth minute under an old snapshot", minutes[9], "/s");
-    report.add(row.beside("the first", minutes[0]).at_least(0.9));
-
-    let first_dequeue = |_| {
-        queue.db.execute(&queue.enqueue(1))?;
-        let (mut client, started) = (queue.db.client()?, Instant::now());
-        ensure!(
-            client.query(&queue.dequeue(1), &[])?.len() == 1,
-            "no message"
-        );
-        Ok(started.elapsed().as_secs_f64() * 1000.0)
-    };
-    let times = (0..9).map(first_dequeue).collect::<Result<_>>()?;
-    report.add(
-        Row::new(
-            "A new connection's first dequeue after that",
-            median(times),
-            "ms",
-        )
-        .at_most(20.0),
-    );
     Ok(())
 }

@@ -28,6 +28,8 @@ const JOBS: u64 = 100_000;
 
 /// A queue, and the statements and the program that work it.
 struct Contender<'a> {
+    /// How its workers log in.
+    url: String,
     db: Database<'a>,
     /// Enqueues the payload `$1`.
     enqueue: &'static str,
@@ -39,8 +41,6 @@ struct Contender<'a> {
 }
 
 pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
-    drains(lab, report)?;
-
     let (ours, theirs) = (pgaq(lab)?, graphile(lab)?);
     let latencies = lab.alternate([&mut || ours.latency(), &mut || theirs.latency()])?;
     let row = Row::new("Enqueue to handler, p50", latencies[0], "ms");
@@ -52,41 +52,48 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
     graph::run(lab, report)
 }
 
-fn drains(lab: &Lab, report: &mut Report) -> Result<()> {
+pub fn drains(lab: &Lab, report: &mut Report) -> Result<()> {
     let (our_peak, their_peak) = (Cell::new(0f64), Cell::new(0f64));
     let drain = |contender: Contender, role, processes, peak: &Cell<f64>| {
         let (rate, megabytes) = contender.drain(role, processes, JOBS)?;
         peak.set(peak.get().max(megabytes));
         Ok(rate)
     };
-    let [batched, leased, graphile, graphile_large, river] = lab.alternate([
+    let [batched, leased, graphile, graphile_large] = lab.alternate([
         &mut || drain(pgaq(lab)?, "batched", 1, &our_peak),
         &mut || drain(pgaq(lab)?, "leased", 2, &our_peak),
         // Its two best settings on two cores; the faster counts.
         &mut || drain(graphile(lab)?, "drain", 2, &their_peak),
         &mut || drain(graphile(lab)?, "drain-large", 1, &their_peak),
-        &mut || river(lab),
     ])?;
     let graphile = graphile.max(graphile_large);
-    let mut peers = [("graphile-worker", graphile), ("River", river)];
-    peers.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let row = |mode, rate, (peer, its_rate)| {
-        Row::new(format!("Drain 100,000 no-op jobs, {mode}"), rate, "/s").beside(peer, its_rate)
-    };
-    report.add(row("batched", batched, peers[0]).at_least(2.0));
-    report.add(row("batched", batched, peers[1]));
-    report.add(row("leased", leased, peers[0]));
+    let row = |mode, rate| drain_row(mode, rate).beside("graphile-worker", graphile);
+    report.add(row("batched", batched).at_least(2.0));
+    report.add(row("leased", leased).at_least(1.3));
     let memory = || Row::new("Peak memory of a worker process", our_peak.get(), "MB");
     report.add(memory().at_most(50.0));
     report.add(memory().beside("graphile-worker", their_peak.get()));
     Ok(())
 }
 
+pub fn beside_river(lab: &Lab, report: &mut Report) -> Result<()> {
+    let mut batched = || Ok(pgaq(lab)?.drain("batched", 1, JOBS)?.0);
+    let [ours, theirs] = lab.alternate([&mut batched, &mut || river(lab)])?;
+    report.add(drain_row("batched", ours).beside("River", theirs));
+    Ok(())
+}
+
+fn drain_row(mode: &str, rate: f64) -> Row {
+    Row::new(format!("Drain 100,000 no-op jobs, {mode}"), rate, "/s")
+}
+
 fn pgaq(lab: &Lab) -> Result<Contender<'_>> {
     let program = std::env::current_exe()?;
+    let queue = super::contender::Contender::pgaq(lab, "pgaq")?;
+    let db = (queue.db).with("select pgaq.alter_queue('q', max_attempts => 100)")?;
     Ok(Contender {
-        db: (lab.database("pgaq")?.with_pgaq()?)
-            .with("select pgaq.create_queue('q', max_attempts => 100)")?,
+        url: db.app_url()?,
+        db,
         enqueue: "select pgaq.enqueue('q', $1::text::jsonb)",
         enqueue_many: "select pgaq.enqueue_batch('q', array_fill($1::text::jsonb, '{5000}'))",
         table: "pgaq_store.t1_deliveries",
@@ -104,6 +111,7 @@ fn graphile(lab: &Lab) -> Result<Contender<'_>> {
     };
     output(program().env(ROLE, "migrate").env("DATABASE_URL", db.url()))?;
     Ok(Contender {
+        url: db.url(),
         db,
         enqueue: "select from graphile_worker.add_job('job', $1::text::json)",
         enqueue_many: "select from graphile_worker.add_jobs(array_fill(
@@ -136,7 +144,7 @@ impl Contender<'_> {
     fn start(&self, role: &str, processes: usize) -> Result<Workers> {
         Workers::start(processes, || {
             let mut command = (self.program)();
-            command.env(ROLE, role).env("DATABASE_URL", self.db.url());
+            command.env(ROLE, role).env("DATABASE_URL", &self.url);
             command
         })
     }

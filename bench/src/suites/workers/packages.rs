@@ -22,6 +22,7 @@ pub(super) fn source(name: &str) -> PathBuf {
 pub(super) fn ours(lab: &Lab, program: impl Fn() -> Command + 'static) -> Result<Contender<'_>> {
     let db = lab.database("pgaq")?.with_pgaq()?;
     Ok(Contender {
+        url: db.url(),
         db: db.with("select pgaq.declare_queue('q')")?,
         enqueue: r#"select pgaq.enqueue('q', $1::text::jsonb, headers => '{"task": "job"}')"#,
         enqueue_many: r#"select pgaq.enqueue_batch(

@@ -78,8 +78,10 @@ fn migrated<'a>(lab: &'a Lab, name: &str, mut program: Command) -> Result<Databa
 
 fn procrastinate<'a>(lab: &'a Lab, python: &Path) -> Result<Contender<'a>> {
     let program = program(python, "procrastinate_worker.py");
+    let db = migrated(lab, "procrastinate", program())?;
     Ok(Contender {
-        db: migrated(lab, "procrastinate", program())?,
+        url: db.url(),
+        db,
         enqueue: "select procrastinate_defer_jobs_v1(array[
             row('q', 'job', 0, null, null, $1::text::jsonb, null)::procrastinate_job_to_defer_v1])",
         enqueue_many: "select procrastinate_defer_jobs_v1(array_fill(
@@ -92,8 +94,10 @@ fn procrastinate<'a>(lab: &'a Lab, python: &Path) -> Result<Contender<'a>> {
 
 fn pgqueuer<'a>(lab: &'a Lab, python: &Path) -> Result<Contender<'a>> {
     let program = program(python, "pgqueuer_worker.py");
+    let db = migrated(lab, "pgqueuer", program())?;
     Ok(Contender {
-        db: migrated(lab, "pgqueuer", program())?,
+        url: db.url(),
+        db,
         enqueue: "insert into pgqueuer (priority, status, entrypoint, payload)
             values (0, 'queued', 'job', convert_to($1, 'UTF8'))",
         enqueue_many: "insert into pgqueuer (priority, status, entrypoint, payload)

@@ -127,6 +127,7 @@ fn pg_boss(lab: &Lab, program: impl Fn() -> Command + 'static) -> Result<Contend
     let db = lab.database("pg_boss")?;
     output(program().env(ROLE, "migrate").env("DATABASE_URL", db.url()))?;
     Ok(Contender {
+        url: db.url(),
         db,
         enqueue: "select add_jobs(json_build_array(json_build_object('data', $1::text::json))::text)",
         enqueue_many: "select add_jobs(

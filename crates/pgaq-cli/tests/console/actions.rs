@@ -30,8 +30,9 @@ fn destructive_actions_ask_first() {
     let again = "/act?do=cancel&queue=q&id=2&confirmed=true";
     console.act(again).expect(200, &["Nothing was cancelled"]);
     assert_eq!(payloads(&db, "q"), ["1", "3", "4"]);
+    console.act(&purge).expect(200, &["Nothing was done"]); // The question did not count message 4.
     console
-        .act(&purge)
+        .confirm("/confirm?do=purge&queue=q", &[])
         .expect(200, &["Purged 3 messages", "No messages here"]);
     console.act(&stop).expect(200, &["You stopped", ">Start<"]);
     db.client()

@@ -25,7 +25,7 @@ begin
     delay, expiration, recipients, key, source, source_seq, tenant, run_at, max_attempts)
   then
     ids := pgaq_gate.enqueue_plain_batch(
-      queue, payloads, coalesce(priority, 0), correlation, headers);
+      queue, payloads, coalesce(priority, 0), correlation, headers, wait);
   end if;
 
   -- 2. The general path. The size is checked before each payload gets a copy of the properties.
@@ -55,14 +55,15 @@ $doc$;
 
 -- The fast path for a batch. Like pgaq_gate.enqueue_plain, it gives null for anything unusual.
 create or replace function pgaq_gate.enqueue_plain_batch(
-  queue text, payloads jsonb[], priority int, correlation text, headers jsonb
+  queue text, payloads jsonb[], priority int, correlation text, headers jsonb, wait interval
 ) returns bigint[] language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   q pgaq_private.queues;
+  largest int;
 begin
   -- 1. Find the queue.
   select * into q from pgaq_private.queues
-  where name = queue and plain_in is not null
+  where name = queue and (plain_in is not null or (plain_ring is not null and priority = 0))
     and pgaq_private.is_surely_current(xmax) and pgaq_private.may(rights, 'enqueue');
   if not found then
     return null;
@@ -75,14 +76,12 @@ begin
     perform pgaq_gate.check_limit(queue, 'the batch size', cardinality(payloads), 'batch_size'),
       pgaq_private.check_content(queue, null, null, correlation, headers);
   end if;
-  perform case
-    when payload is null then pgaq_gate.refuse_null_payload(queue)
-    else pgaq_private.check_content(queue, payload, null, null, null)
-  end
-  from (select unnest(payloads) as payload) given
-  where pgaq_private.is_small(payload) is not true;
+  largest := pgaq_private.check_payloads(queue, payloads);
 
   -- 3. Store them.
+  if q.plain_ring is not null then
+    return pgaq_private.ring_put_batch(q, payloads, largest, correlation, headers, wait);
+  end if;
   perform pgaq_private.wake(q.id);
   return pgaq_store.put_batch(q, payloads, priority, correlation, headers);
 end $$;

@@ -62,3 +62,16 @@ create or replace function pgaq_private.ring_warning_level(r pgaq_private.rings)
 returns bigint language sql immutable as $$
   select (r.capacity * r.warn_percent + 99) / 100
 $$;
+
+-- The positions of messages that were fetched in order. Mostly they are one run.
+create or replace function pgaq_private.positions_of_messages(messages pgaq.message[])
+returns int8multirange language plpgsql immutable as $$
+declare
+  first constant bigint := (messages[1]).receipt::bigint;
+  last constant bigint := (messages[cardinality(messages)]).receipt::bigint;
+begin
+  if last - first + 1 = cardinality(messages) then
+    return pgaq_private.span(first, last);
+  end if;
+  return pgaq_private.set_of(array(select receipt::bigint from unnest(messages)));
+end $$;

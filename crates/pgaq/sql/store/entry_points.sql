@@ -35,6 +35,7 @@ create or replace function pgaq_private.ring_entry_points()
 returns table (name text, planner text) language sql immutable as $$
   values
     ('write_one', 'inserts'),
+    ('write_entries', 'inserts'),
     ('read_segment', 'reads_in_order'),
     ('read_journal', 'inherits'),
     ('write_journal', 'inserts')

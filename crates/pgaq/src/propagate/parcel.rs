@@ -50,7 +50,7 @@ impl Parcel {
         Some(Self { row, ids, more })
     }
 
-    /// Where its rows lie at the source, which spares a search for them. `None` for a ring.
+    /// Where its rows lie at the source, which spares a search for them.
     pub fn places(&self) -> Option<Undecoded<'_>> {
         self.row.get("places")
     }

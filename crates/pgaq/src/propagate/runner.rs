@@ -25,7 +25,7 @@ const AUDIT_EVERY: Duration = Duration::from_secs(2);
 /// Parcels start small and double while they are full and quick, so a slow network or a slow
 /// transformation still gets its batches through in time.
 const FIRST_PARCEL: i32 = 64;
-const LARGEST_PARCEL: i32 = 1024;
+const LARGEST_PARCEL: i32 = 4096;
 const SLOW_BATCH: Duration = Duration::from_secs(2);
 /// An idle route looks again soon, and then less often: a wake-up can be missed.
 const FIRST_LOOK: Duration = Duration::from_millis(10);

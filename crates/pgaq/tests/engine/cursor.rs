@@ -72,6 +72,28 @@ fn a_message_that_another_rolls_back_is_found_behind_the_cursor() {
 }
 
 #[test]
+fn a_new_connection_starts_from_the_floor_and_misses_nothing_before_it() {
+    let (db, mut a) = queue("");
+    let (mut late, mut holder) = (db.client(), db.client());
+    late.run("begin");
+    late.put(1);
+    (2..=9).for_each(|n| _ = a.put(n));
+    holder.run("begin; select pgaq.dequeue('q')");
+    a.run("select pgaq.enqueue('q', '0', priority => -1, delay => '1 hour'); select pgaq.housekeep('q')");
+    let first_of_a_connection = || db.client().take(1);
+
+    assert_eq!(first_of_a_connection(), [3]);
+    a.run("select pgaq.enqueue('q', '10', priority => -1)");
+    assert_eq!(first_of_a_connection(), [10]);
+    late.run("commit");
+    assert_eq!(first_of_a_connection(), [1]);
+    holder.run("rollback");
+    assert_eq!(first_of_a_connection(), [2]);
+    a.run("select pgaq.housekeep('q'); select pgaq.expedite('q', id) from pgaq.messages('q') where payload = '0'");
+    assert_eq!(first_of_a_connection(), [0]);
+}
+
+#[test]
 fn dead_rows_are_not_scanned() {
     let (db, mut a) = queue("");
     let _old = litter(&db, &mut a);

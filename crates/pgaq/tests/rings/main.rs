@@ -9,6 +9,7 @@ mod kit;
 mod model;
 mod operators;
 mod outage;
+mod packs;
 mod reading;
 mod restore;
 mod snapshots;

@@ -91,7 +91,7 @@ fn an_old_snapshot_keeps_only_the_segments_that_it_needs_and_only_while_it_lasts
     c.read(50);
     let grown = "select count(*) from pgaq.ring_tables('r')
         where holds = 'main' and pg_relation_size(relation) > 4 * 8192";
-    lap(&mut c, 4);
+    c.cycle(1..=6400); // Four laps, with a row for each message.
     assert!((1..=2).contains(&c.value::<i64>(grown)));
     assert_eq!(old.column::<i32>(BROWSE), numbers(1..=50));
     old.run("commit");

@@ -3,5 +3,12 @@
 -- value that comes from a table may still be compressed, and then its size says nothing.
 create or replace function pgaq_private.is_small(payload jsonb) returns boolean
 language sql stable as $$
-  select pg_column_size(payload) < 500 and pg_column_compression(payload) is null
+  select pgaq_private.is_small_size(pg_column_size(payload))
+    and pg_column_compression(payload) is null
+$$;
+
+-- The same for a payload that is known not to be compressed, as none in an array is.
+create or replace function pgaq_private.is_small_size(bytes int) returns boolean
+language sql immutable as $$
+  select bytes < 500
 $$;

@@ -43,3 +43,19 @@ begin
     case when c.keys ? 'tenants' then pgaq_private.sign_of_tenants() else '' end
       || '%:%:' || coalesce(long_running, '') || '%');  -- A snapshot reads xmin:xmax:running.
 end $$;
+
+-- The window of a lane's floor, or null if that has none which is open. It lasts as long as a
+-- cursor does. Then a take goes the long way, and so raises the floor.
+create or replace function pgaq_private.window_of_floor(lane int, clock timestamptz)
+returns pgaq_private.window language plpgsql as $$
+declare
+  floor constant pgaq_private.cursor := pgaq_private.floor_of(lane);
+  w pgaq_private.window;
+begin
+  if pgaq_private.cursor_has_lapsed(floor.trimmed_at, clock) then
+    return null;
+  end if;
+  w := pgaq_private.window_of(floor, null, lower(floor.ranges));
+  w.until := coalesce(floor.due_from::float8, 'infinity');
+  return case when pg_current_snapshot()::text like w.still_running then w end;
+end $$;

@@ -24,7 +24,7 @@ begin
   if saved_window <> '' then
     taken := pgaq_store.take_next(
       table_id, the_lane, max_attempts, saved_window::pgaq_private.window, queue_id, history);
-  elsif the_lane is not null and saved_window is null and pgaq_private.has_many_cursors() then
+  elsif the_lane is not null and saved_window is null then
     taken := pgaq_store.take_first(table_id, the_lane, max_attempts, queue_id, history);
   elsif has_flow_control then
     select pgaq_store.take_next_in_place(q) into taken from pgaq_private.queues q

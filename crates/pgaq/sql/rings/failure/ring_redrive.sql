@@ -13,7 +13,8 @@ begin
   perform pgaq_private.insert_redriven_entries(r, array(
     select row(positions[d.ordinality], d.id, d.enqueued_at, d.payload, d.bytes, d.headers,
       d.correlation, d.original_id, d.original_queue,
-      (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane
+      (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane,
+      null, null, null, null
     )::pgaq_private.ring_entry
     from unnest(letters) with ordinality d));
 end $$;

@@ -2,7 +2,7 @@
 
 -- The next messages to send, or null. The reader stays locked, and where it is.
 create or replace function pgaq_private.ring_peek(
-  q pgaq_private.queues, c pgaq_private.consumers, batch_size int
+  q pgaq_private.queues, c pgaq_private.consumers, batch_size int, max_bytes int
 ) returns pgaq.message[] language plpgsql as $$
 declare
   r constant pgaq_private.rings := pgaq_private.ring_to_move(q);
@@ -14,7 +14,8 @@ begin
   if not q.dequeue_enabled or exists (select from pgaq_private.ring_holds where lane = c.lane) then
     return null;
   end if;
-  batch_size := pgaq_private.ring_batch_that_fits(r, c.lane, wanted, batch_size);
+  batch_size := pgaq_private.ring_batch_that_fits(r, c.lane, wanted, batch_size,
+    max_bytes => max_bytes);
   select pgaq_private.ring_fetch(r, c.lane, wanted, batch_size) into ahead;
   if cardinality(ahead) > 0 then
     return ahead;
@@ -25,14 +26,13 @@ begin
   return null;
 end $$;
 
--- Moves the reader past the messages that were sent, and past what is abandoned before them.
+-- Moves the reader past the positions that were sent, and past what is abandoned before them.
 create or replace function pgaq_private.ring_pass(
-  q pgaq_private.queues, c pgaq_private.consumers, receipts text[]
+  q pgaq_private.queues, c pgaq_private.consumers, sent int8multirange
 ) returns void language plpgsql as $$
 declare
   r constant pgaq_private.rings := pgaq_private.ring_to_move(q);
   reader constant pgaq_private.ring_readers := pgaq_private.lock_ring_reader(r, c.lane);
-  sent constant int8multirange := pgaq_private.set_of(receipts::bigint[]);
   place constant int8multirange := reader.unread - sent;
   gaps constant int8multirange := place * pgaq_private.span(null, upper(sent) - 1);
 begin

@@ -98,6 +98,6 @@ begin
   if pgaq_private.position_count(searched) = cardinality(messages) then
     return reader.unread - searched;
   end if;
-  read := pgaq_private.set_of(array(select receipt::bigint from unnest(messages)));
+  read := pgaq_private.positions_of_messages(messages);
   return reader.unread - read - pgaq_private.ring_abandoned(r, searched - read, reader.lane);
 end $$;

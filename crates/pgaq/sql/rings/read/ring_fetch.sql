@@ -25,16 +25,19 @@ begin
   return fetched;
 end $$;
 
--- The batch size to give ring_fetch, so that the batch ends with the message that passes the limit
--- on bytes. Messages are measured only if that many of the largest would pass it.
+-- The batch size to give ring_fetch, so that the batch ends with the message or pack that passes
+-- the limit on bytes. Messages are measured only if that many of the largest would pass it.
 create or replace function pgaq_private.ring_batch_that_fits(
   r pgaq_private.rings, lane int, positions int8multirange, batch_size int,
-  id bigint default null, correlation text default null
+  id bigint default null, correlation text default null,
+  max_bytes int default null
 ) returns int language sql stable as $$
   select case
-    when (batch_size - 1)::bigint * r.largest_message_bytes < pgaq_gate.limit_of('batch_bytes')
+    when (batch_size - 1)::bigint * r.largest_message_bytes
+      < coalesce(max_bytes, pgaq_gate.limit_of('batch_bytes'))
     then batch_size
-    else pgaq_private.measure_ring_batch(r, lane, positions, batch_size, id, correlation)
+    else pgaq_private.measure_ring_batch(r, lane, positions, batch_size, id, correlation,
+      coalesce(max_bytes, pgaq_gate.limit_of('batch_bytes')))
   end
 $$;
 

@@ -59,7 +59,7 @@ declare
 begin
   perform pg_advisory_xact_lock(pgaq_private.lock_class('ring_claim'), r.id);
   if pgaq_private.ring_head(r) + size <= fits_up_to then
-    positions := array(select nextval(r.head) from generate_series(1, size));
+    positions := array(select nextval(r.head) from (select generate_series(1, size)) series);
   end if;
   raise sqlstate 'AQ299';
 exception when sqlstate 'AQ299' then

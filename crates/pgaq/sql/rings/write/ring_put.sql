@@ -10,13 +10,9 @@ declare
   r pgaq_private.rings;
   positions bigint[];
 begin
-  -- 1. A bad wait is refused whether or not it is needed.
-  wait := nullif(wait, '0');
-  if wait is not null then
-    perform pgaq_gate.deadline(q.name, wait);
-  end if;
+  wait := pgaq_private.checked_wait(q, wait);
 
-  -- 2. A single plain message tries the short way.
+  -- 1. A single plain message tries the short way.
   if size = 1 and cardinality(ids) = 1
     and (pgaq_private.unfit_for_ring(m), m.original_id, m.original_queue) is null
   then
@@ -24,7 +20,7 @@ begin
       q.id, m.payload, m.bytes, m.correlation, m.headers, ids[1], wait);
   end if;
 
-  -- 3. The long way: check the messages, take positions, and insert.
+  -- 2. The long way: check the messages, take positions, and insert.
   if written is null then
     r := pgaq_private.ring_to_write(q);
     perform pgaq_private.check_ring_messages(r, messages);
@@ -34,12 +30,21 @@ begin
     positions := pgaq_private.claim_ring_positions(r, size, wait);
     perform pgaq_private.insert_ring_entries(r, array(
       select row(positions[row_number() over ()], n.id, clock_timestamp(), n.payload, n.bytes,
-        n.headers, n.correlation, n.original_id, n.original_queue, null)::pgaq_private.ring_entry
+        n.headers, n.correlation, n.original_id, n.original_queue, null, null, null, null, null
+      )::pgaq_private.ring_entry
       from rows from (unnest(ids), unnest(messages)) n (id)
       where n.id is not null));
   end if;
   perform pgaq_private.wake(q.id);
 end $$;
+
+-- How long a write may wait for room, or null. A bad wait is refused whether or not it is needed.
+create or replace function pgaq_private.checked_wait(q pgaq_private.queues, wait interval)
+returns interval language sql as $$
+  select case when wait <> '0' then
+    case when pgaq_gate.deadline(q.name, wait) is not null then wait end
+  end
+$$;
 
 -- The short way for pgaq.enqueue. It gives null for anything unusual, which ring_put then sees to.
 create or replace function pgaq_private.ring_put_one(

@@ -21,7 +21,7 @@ begin
   -- 1. Bytes fit only a queue of bytes. A parcel that asks for nothing special tries the fast path.
   if shape = 'bytea' and not keeps_bytes then
     faults := array_fill(format('queue "%s" holds %s, not bytea', queue, here.shape), array[size]);
-  elsif num_nonnulls(consumer, bytes, keys, delays, expirations, faults) = 0 then
+  elsif num_nonnulls(consumer, bytes, keys, delays, expirations, faults, here.origin) = 0 then
     if pgaq_gate.accept_plain_parcel(
       queue, ids, source, payloads, priorities, correlations, headers)
     then

@@ -9,28 +9,37 @@ declare
   size constant int := cardinality(ids);
   is_complete constant boolean :=
     array[cardinality(payloads), cardinality(priorities)] = array[size, size]
-    and array_position(payloads, null) is null
-    and array_position(priorities, null) is null;
+    and array_position(payloads, null) is null and array_position(priorities, null) is null;
+  largest int;
 begin
-  if q.plain_in is null or size > pgaq_gate.limit_of('batch_size') or not is_complete then
+  if coalesce(q.plain_in, q.plain_ring) is null or not is_complete
+    or size > pgaq_gate.limit_of('batch_size')
+  then
     return false;
   end if;
 
-  -- A small payload that comes alone is within every limit, so only the others are checked.
-  perform pgaq_private.check_content(queue, m.payload, null, m.correlation, m.headers)
-  from (
-    select * from (
-      select unnest(payloads) as payload, unnest(correlations) as correlation,
-        unnest(headers) as headers) every_message
-    where pgaq_private.is_small(payload) is not true
-      or num_nonnulls(correlation, every_message.headers) > 0) m;
+  largest := pgaq_private.check_payloads(queue, payloads);
+  if array_remove(correlations, null) <> '{}' or array_remove(headers, null) <> '{}' then
+    perform pgaq_private.check_content(queue, null, null, m.correlation, m.headers)
+    from (select unnest(correlations) as correlation, unnest(headers) as headers) m
+    where num_nonnulls(m.correlation, m.headers) > 0;
+  end if;
 
+  -- The messages of a ring's pack share their correlation and headers.
+  if q.plain_ring is not null then
+    return case
+      when array_remove(correlations, correlations[1]) = '{}'
+        and array_remove(headers::text[], headers[1]::text) = '{}'
+      then pgaq_private.ring_put_batch(
+        q, payloads, largest, correlations[1], headers[1], '0', ids, source)
+    end is not null;
+  end if;
   perform pgaq_store.put_batch(q, payloads,
     priorities => priorities, correlations => correlations, all_headers => headers,
     original_ids => ids, original_queue => source);
   perform pgaq_private.wake(q.id);
   return true;
-exception when sqlstate 'AQ006' or sqlstate 'AQ007' then
-  -- Some message is not valid, or is past a limit. The general path finds out which.
+exception when sqlstate 'AQ006' or sqlstate 'AQ007' or sqlstate 'AQ201' then
+  -- Some message is not valid, is past a limit or has no room. The general path finds out which.
   return false;
 end $$;

@@ -20,7 +20,7 @@ begin
 
   -- 2. Remove the messages.
   if pgaq_private.is_ring(q) then
-    perform pgaq_private.clear_ring(q, c, ids, rejected);
+    perform pgaq_private.clear_ring(q, c, ids, rejected, places);
   else
     perform pgaq_store.clear_lane(
       q, c.lane, ids, places, rejected, (pgaq_private.progress_of(opened.r)).batch + 1);

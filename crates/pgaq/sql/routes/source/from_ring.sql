@@ -1,17 +1,5 @@
 -- A ring as the source of a route.
 
--- How many messages to read for a parcel. Their sizes are not known before they are read, so each
--- is taken to be as large as the ring allows.
-create or replace function pgaq_private.ring_batch_size(
-  q pgaq_private.queues, wanted int, max_bytes int
-) returns int language plpgsql stable as $$
-declare
-  max_messages constant int := 1000;  -- clearing the parcel reads them all a second time
-  largest constant int := (select max_message_bytes from pgaq_private.rings where id = q.id);
-begin
-  return greatest(1, least(wanted, max_messages, max_bytes / largest));
-end $$;
-
 -- Those of these messages that the route has not passed. It looks even while the ring is stopped or
 -- the reader held, or recovery would take that for a restore.
 --
@@ -52,14 +40,21 @@ create or replace function pgaq_private.ring_with_stamps(
 $$;
 
 -- Moves the route past these messages, and makes a dead letter of each that was rejected.
+-- With their `places`, and no rejection, they need not be found.
 create or replace function pgaq_private.clear_ring(
-  q pgaq_private.queues, c pgaq_private.consumers, ids bigint[], rejected bigint[]
+  q pgaq_private.queues, c pgaq_private.consumers, ids bigint[], rejected bigint[], places tid[]
 ) returns void language plpgsql as $$
 declare
-  messages constant pgaq.message[] := pgaq_private.ring_find(q, c, ids);
+  messages pgaq.message[];
   dead pgaq.message;
   d pgaq_private.delivery;
 begin
+  if places is not null and rejected = '{}' then
+    perform pgaq_private.ring_pass(q, c, pgaq_private.tids_as_positions(places));
+    return;
+  end if;
+
+  messages := pgaq_private.ring_find(q, c, ids);
   if cardinality(messages) <> cardinality(ids) then
     raise exception 'ring "%": messages left route "%" while it was sending them', q.name, c.name
       using errcode = 'serialization_failure';
@@ -70,5 +65,5 @@ begin
     d.pos := pgaq_private.position(dead.priority, dead.id);
     perform pgaq_private.store_dead_letter(q, c.name, d, 1, 'rejected');
   end loop;
-  perform pgaq_private.ring_pass(q, c, array(select m.receipt from unnest(messages) m));
+  perform pgaq_private.ring_pass(q, c, pgaq_private.positions_of_messages(messages));
 end $$;

@@ -4,7 +4,7 @@
 -- The first four columns are for the daemon:
 --   more: a further parcel may join the batch, once this one has been cleared.
 --   sizes, stamps: each message's bytes and enqueue time, for the handover record.
---   places: where the rows lie, for pgaq_gate.clear_route; null for a ring.
+--   places: where the rows lie, for pgaq_gate.clear_route.
 -- It passes the others, from `ids` on, unopened to pgaq_gate.accept_parcel.
 create or replace function pgaq_gate.read_route(route uuid, wanted int, max_bytes int)
 returns table (
@@ -27,7 +27,7 @@ begin
   -- 1. Read the messages, transform them, and see that they can be sent.
   perform pgaq_gate.check_batch_size(q.name, wanted);
   if not from_table then
-    messages := pgaq_private.ring_peek(q, c, pgaq_private.ring_batch_size(q, wanted, max_bytes));
+    messages := pgaq_private.ring_peek(q, c, wanted, max_bytes);
   elsif q.dequeue_enabled then
     messages := pgaq_store.peek_route(q, c.lane, wanted, max_bytes);
   end if;
@@ -55,6 +55,9 @@ begin
   into sizes, stamps, places, ids, payloads, bytes, priorities, correlations, headers, keys, groups,
     delays, expirations, some_were_forwarded, all_are_plain
   from unnest(messages) m;
+  if not from_table then
+    places := pgaq_private.positions_as_tids(pgaq_private.positions_of_messages(messages));
+  end if;
 
   -- 3. Null columns are what lets the destination take its fast path.
   if all_are_plain then
@@ -76,7 +79,7 @@ begin
 
   -- 5. A full parcel may be followed by another, but not where messages have dependents: whether
   -- those may go is known only when the destination has answered.
-  more := from_table and not q.has_dependents
+  more := not q.has_dependents
     and (cardinality(ids) >= wanted or (select sum(size) from unnest(sizes) size) >= max_bytes);
   return next;
 end $$;

@@ -1,6 +1,35 @@
--- A row of a ring's table is an entry. These take its columns one by one, so that they are inlined.
+-- A row of a ring's table is an entry. It holds one message, or is a *pack* of messages that were
+-- written together: most of what a write costs is the row and its index entry. A pack lies under
+-- its last position, so a search for any of its positions meets it first.
+--
+-- These functions take an entry's columns one by one, so that they are inlined.
 
--- An entry as a reader gets it.
+-- The most messages in a pack. To read one of them is to fetch them all. Stored rings depend on it.
+create or replace function pgaq_private.largest_pack() returns int language sql immutable as $$
+  select 128
+$$;
+
+-- Whether an entry holds any position of a run, in a form that the index can serve.
+create or replace function pgaq_private.ring_entry_overlaps(pos bigint, earlier int, run int8range)
+returns boolean language sql immutable as $$
+  select pos >= lower(run) and pos < upper(run) + pgaq_private.largest_pack()
+    and pos - coalesce(earlier, 0) < upper(run)
+$$;
+
+-- What differs among an entry's messages, in the order of their positions.
+create or replace function pgaq_private.unpack_ring_entry(
+  last_pos bigint, earlier int, one_id bigint, ids bigint[], one_payload jsonb, payloads jsonb[],
+  one_original_id bigint, original_ids bigint[]
+) returns table (pos bigint, id bigint, payload jsonb, original_id bigint)
+language sql immutable as $$
+  select p.pos, coalesce(p.id, one_id), coalesce(p.payload, one_payload),
+    coalesce(p.original_id, one_original_id)
+  from (
+    select generate_series(last_pos - coalesce(earlier, 0), last_pos),
+      unnest(ids), unnest(payloads), unnest(original_ids)) p (pos, id, payload, original_id)
+$$;
+
+-- A message as a reader gets it.
 create or replace function pgaq_private.ring_message(
   pos bigint, id bigint, enqueued_at timestamptz, payload jsonb, bytes bytea, headers jsonb,
   correlation text, original_id bigint, original_queue text

@@ -34,11 +34,10 @@ declare
 begin
   while start <= (entries[cardinality(entries)]).pos loop
     segment := pgaq_private.ring_segment(r.segment_size, start);
-    execute format('insert into %s select * from unnest($1) where pos >= $2 and pos < $3', case
-      when pgaq_private.ring_segment_is_open(r.id, segment)
-      then pgaq_private.ring_table(r.id, side, segment)
-      else pgaq_private.ring_table(r.id, 'spill')
-    end) using entries, start, start + r.segment_size;
+    if not pgaq_private.ring_segment_is_open(r.id, segment) then
+      segment := null;
+    end if;
+    perform pgaq_store.write_entries(r.id, side, segment, entries, start, start + r.segment_size);
     start := start + r.segment_size;
   end loop;
 end $$;

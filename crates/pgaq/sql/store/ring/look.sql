@@ -18,14 +18,17 @@ begin
   end if;
   for p in select * from pgaq_private.ring_pieces(r, positions) loop
     segment := pgaq_private.ring_segment_to_read(r.id, p.segment);
-    -- Consecutive positions lie at the same distance from their row numbers.
+    -- Within a run, each position lies at the same distance from the count of those up to it.
     execute format($query$
-      select coalesce(range_agg(run), '{}')
+      select coalesce(range_agg(run * wanted), '{}')
       from unnest($1) wanted, lateral (
-        select int8range(min(pos), max(pos) + 1) from (
-          select pos, pos - row_number() over (order by pos rows unbounded preceding) as distance
+        select int8range(min(first), max(pos) + 1) from (
+          select pos, pos - coalesce(earlier, 0) as first,
+            pos - sum(1 + coalesce(earlier, 0)) over (order by pos rows unbounded preceding)
+              as distance
           from %s e
-          where pos >= lower(wanted) and pos < upper(wanted) and (only_for <> $2) is not true) e
+          where pgaq_private.ring_entry_overlaps(pos, earlier, wanted)
+            and (only_for <> $2) is not true) e
         group by distance) runs (run)
     $query$, pgaq_private.ring_source(r, segment)) into found_here using p.piece, lane;
     stored := stored + case when if_unknown and segment is null then p.piece else found_here end;
@@ -35,11 +38,11 @@ exception when sqlstate 'AQ299' then
   return stored;
 end $$;
 
--- The slow half of pgaq_private.ring_batch_that_fits. It unpacks one message at a time, and stops
--- at the one that passes the limit.
+-- The slow half of pgaq_private.ring_batch_that_fits. It measures one entry at a time, and stops
+-- at the one that passes the limit. A pack is not compressed, so its size is known unopened.
 create or replace function pgaq_private.measure_ring_batch(
   r pgaq_private.rings, lane int, positions int8multirange, batch_size int, only_id bigint,
-  pattern text
+  pattern text, max_bytes int
 ) returns int language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
 declare
@@ -57,13 +60,19 @@ begin
     -- The outer LIMIT ends the scan at the first running total that settles the answer.
     execute format($query$
       with totals as materialized (
-        select count(*) over so_far as messages, sum(size) over so_far as bytes
+        select sum(n.messages) over so_far as messages,
+          sum(n.messages * n.each) over so_far as bytes
         from unnest($1) run, lateral (
-          select pgaq_private.ring_bytes(payload, bytes, headers, correlation) as size
-          from (select * from %s e
-            where pos >= lower(run) and pos < upper(run)
-              and pgaq_private.ring_entry_matches(only_for, id, correlation, $2, $3, $4)
-            order by pos offset 0) e) e
+            select * from %s e
+            where pgaq_private.ring_entry_overlaps(pos, earlier, run)
+              and pgaq_private.ring_entry_matches(only_for, id, correlation, $2, null, $4)
+              and ($3 is null or id = $3 or $3 = any(ids))
+            order by pos offset 0) e,
+          lateral (
+            select case when $3 is not null then 1 else
+              least(pos + 1, upper(run)) - greatest(pos - coalesce(earlier, 0), lower(run)) end,
+            pgaq_private.ring_bytes(payload, bytes, headers, correlation)
+              + coalesce(pg_column_size(payloads) / (earlier + 1), 0)) n (messages, each)
         window so_far as (rows unbounded preceding))
       (select * from totals where messages >= $5 or bytes >= $6 limit 1)
       union all
@@ -71,11 +80,11 @@ begin
       limit 1
     $query$, pgaq_private.ring_source(r, segment)) into messages_here, bytes_here
     using piece, lane, only_id, pattern, batch_size - messages,
-      pgaq_gate.limit_of('batch_bytes') - bytes;
+      max_bytes - bytes;
     messages := messages + messages_here;
     bytes := bytes + bytes_here;
-    if bytes >= pgaq_gate.limit_of('batch_bytes') then
-      return messages;
+    if bytes >= max_bytes then
+      return least(messages, batch_size);
     end if;
     positions := positions - piece;
   end loop;

@@ -44,7 +44,8 @@ begin
   else
     execute format($query$
       delete from %1$s where ctid = any(array(
-        select ctid from %1$s where pos >= $1 and pos < $2 and not pos <@ $3
+        select ctid from %1$s
+        where pos >= $1 and pos < $2 and not int8range(pos - coalesce(earlier, 0), pos + 1) && $3
         limit $4 for update skip locked))
     $query$, pgaq_private.ring_table(r.id, part, case when part <> 'spill' then segment end))
     -- The spill table is never truncated, so nothing in it may be passed over.
@@ -62,8 +63,26 @@ create or replace function pgaq_private.relocate_ring_entries(
   r pgaq_private.rings, kept int8multirange
 ) returns void language plpgsql as $$
 declare
+  table_name text;
   pair record;
 begin
+  -- 1. The messages of a pack may belong in different segments now, so each gets a row.
+  for table_name in
+    select p.relation from pgaq_private.ring_parts(r) p where p.part in ('main', 'alternate')
+  loop
+    execute format($query$
+      with packs as (
+        delete from %1$s where earlier > 0 and int8range(pos - earlier, pos + 1) && $1 returning *)
+      insert into %1$s (
+        pos, id, enqueued_at, payload, headers, correlation, original_id, original_queue)
+      select m.pos, m.id, e.enqueued_at, m.payload, e.headers, e.correlation, m.original_id,
+        e.original_queue
+      from packs e, pgaq_private.unpack_ring_entry(
+        e.pos, e.earlier, null, e.ids, null, e.payloads, null, e.original_ids) m
+    $query$, table_name) using kept;
+  end loop;
+
+  -- 2. Move the rows.
   for pair in
     select source.relation as source, target.relation as target, target.segment
     from pgaq_private.ring_parts(r) source join pgaq_private.ring_parts(r) target using (part)

@@ -75,6 +75,10 @@ begin
       then '(lane int, version bigint, unread int8multirange not null, primary key (lane, version))'
       else 'of pgaq_private.ring_entry (primary key (pos))'
     end, options);
+    -- To compress a pack would cost more than to write its messages one by one.
+    if t.part <> 'journal' then
+      execute format('alter table %s alter payloads set storage external', t.relation);
+    end if;
   end loop;
 
   perform pgaq_private.copy_store_functions('r', r.id);

@@ -10,8 +10,8 @@ begin
   -- <each segment>
   if segment = 0 then
     fetched := array(
-      select pgaq_private.ring_message(e.pos, e.id, e.enqueued_at, e.payload, e.bytes, e.headers,
-        e.correlation, e.original_id, e.original_queue)
+      select pgaq_private.ring_message(m.pos, m.id, e.enqueued_at, m.payload, e.bytes, e.headers,
+        e.correlation, m.original_id, e.original_queue)
       from unnest(piece) run, lateral (
         select * from (
           table pgaq_store.rN_spill
@@ -20,9 +20,11 @@ begin
           union all table pgaq_store.rN_alternate_0
           -- </if alternate>
         ) e
-        where pos >= lower(run) and pos < upper(run)
-          and pgaq_private.ring_entry_matches(only_for, id, correlation, lane, only_id, pattern)
-        order by pos) e
+        where pgaq_private.ring_entry_overlaps(pos, earlier, run) order by pos) e,
+        pgaq_private.unpack_ring_entry(
+          e.pos, e.earlier, e.id, e.ids, e.payload, e.payloads, e.original_id, e.original_ids) m
+      where m.pos >= lower(run) and m.pos < upper(run)
+        and pgaq_private.ring_entry_matches(e.only_for, m.id, e.correlation, lane, only_id, pattern)
       limit size);
     return fetched;
   end if;
@@ -30,12 +32,14 @@ begin
 
   -- A null segment is one that is being truncated, and so only the spill table is read.
   return array(
-    select pgaq_private.ring_message(e.pos, e.id, e.enqueued_at, e.payload, e.bytes, e.headers,
-      e.correlation, e.original_id, e.original_queue)
+    select pgaq_private.ring_message(m.pos, m.id, e.enqueued_at, m.payload, e.bytes, e.headers,
+      e.correlation, m.original_id, e.original_queue)
     from unnest(piece) run, lateral (
       select * from pgaq_store.rN_spill
-      where pos >= lower(run) and pos < upper(run)
-        and pgaq_private.ring_entry_matches(only_for, id, correlation, lane, only_id, pattern)
-      order by pos) e
+      where pgaq_private.ring_entry_overlaps(pos, earlier, run) order by pos) e,
+      pgaq_private.unpack_ring_entry(
+        e.pos, e.earlier, e.id, e.ids, e.payload, e.payloads, e.original_id, e.original_ids) m
+    where m.pos >= lower(run) and m.pos < upper(run)
+      and pgaq_private.ring_entry_matches(e.only_for, m.id, e.correlation, lane, only_id, pattern)
     limit size);
 end $$;

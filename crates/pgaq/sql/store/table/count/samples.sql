@@ -68,8 +68,8 @@ begin
   end if;
 
   -- 2. Take the sample. It may be the whole stretch.
-  select count(*) as size, min(pos) as first_pos, max(pos) as last_pos,
-    min(delivery) as first_delivery, max(delivery) as last_delivery
+  select count(*) as size, count(distinct pos) as positions, min(pos) as first_pos,
+    max(pos) as last_pos, min(delivery) as first_delivery, max(delivery) as last_delivery
   into sample from pgaq_store.first_rows(the_lane, origin, stretch, sample_size);
   span := numrange(sample.first_pos, sample.last_pos + 1);
   if sample.last_pos = last_row.pos then
@@ -78,7 +78,11 @@ begin
 
   -- 3. Scale it up. Delivery numbers are the queue's own, so other queues leave no gaps in them,
   -- and for a plain backlog the result is exact. Rewritten rows have numbers that are out of order.
-  if 0 < sample.first_delivery and sample.last_delivery <= last_row.delivery then
+  -- Dead letters that share positions have them in no order at all, so there the positions count.
+  if sample.positions < sample.size then
+    weight := weight * (last_row.pos + 1 - sample.first_pos) / (upper(span) - sample.first_pos);
+    return;
+  elsif 0 < sample.first_delivery and sample.last_delivery <= last_row.delivery then
     scale := (last_row.delivery - sample.first_delivery)::numeric
       / nullif(sample.last_delivery - sample.first_delivery, 0);
   else

@@ -1,0 +1,54 @@
+//! Many connections at once, and a connection that is new.
+
+use anyhow::{Result, ensure};
+
+use super::contender::{Contender, three_ways};
+use crate::daemon::cpu_seconds;
+use crate::lab::{Lab, median};
+use crate::report::{Report, Row};
+
+const BACKLOG: u32 = 10_000;
+
+pub fn many(lab: &Lab, report: &mut Report) -> Result<()> {
+    let queues = [
+        Contender::pgaq(lab, "pgaq")?,
+        Contender::pgmq(lab)?,
+        Contender::bare(lab)?,
+    ];
+    queues.iter().try_for_each(|queue| queue.fill(BACKLOG))?;
+    let rate = |queue: &Contender, connections| {
+        queue.db.settle()?;
+        // Long enough that compiling the functions in 64 new connections is not what is measured.
+        queue.round_trip_rate(connections, lab.seconds * 3)
+    };
+    let [many, few, pgmq, bare] = lab.alternate([
+        &mut || rate(&queues[0], 64),
+        &mut || rate(&queues[0], 8),
+        &mut || rate(&queues[1], 64),
+        &mut || rate(&queues[2], 64),
+    ])?;
+    let row = || Row::new("Enqueue + dequeue, 64 connections", many, "/s");
+    report.add(row().beside("8", few).at_least(0.75));
+    report.add(row().beside("pgmq", pgmq).floor(bare).at_least(1.0));
+    Ok(())
+}
+
+/// The server's CPU for the first statement of a connection, as a serverless caller pays it.
+pub fn first_dequeue(lab: &Lab, report: &mut Report) -> Result<()> {
+    let [ours, pgmq, bare] = three_ways(lab, |queue| {
+        queue.fill(BACKLOG)?;
+        queue.db.settle()?;
+        let milliseconds = |_| {
+            let mut client = queue.db.app()?;
+            let pid: i32 = client.query_one("select pg_backend_pid()", &[])?.get(0);
+            let before = cpu_seconds(pid.cast_unsigned())?;
+            ensure!(client.execute(&queue.dequeue(1), &[])? == 1, "no message");
+            Ok((cpu_seconds(pid.cast_unsigned())? - before) * 1e3)
+        };
+        Ok(median((0..21).map(milliseconds).collect::<Result<_>>()?))
+    })?;
+    let row = || Row::new("CPU of a connection's first dequeue", ours, "ms");
+    report.add(row().beside("the bare table", bare).at_most(4.0));
+    report.add(row().beside("pgmq", pgmq));
+    Ok(())
+}
