@@ -10,7 +10,8 @@ use postgres::{Client, NoTls};
 
 use crate::lab::output;
 
-/// The ordinary role as which all load comes. A superuser would be spared every check of a right.
+/// The ordinary role as which pgbench, pgaq's Rust workers and its routes log in.
+/// A superuser would be spared every check of a right.
 pub const APP: &str = "app";
 
 pub struct Database<'a> {

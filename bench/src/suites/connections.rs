@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::contender::{Contender, three_ways};
+use super::contender::Contender;
 use crate::daemon::cpu_seconds;
 use crate::lab::{Lab, median};
 use crate::report::{Report, Row};
@@ -35,20 +35,47 @@ pub fn many(lab: &Lab, report: &mut Report) -> Result<()> {
 
 /// The server's CPU for the first statement of a connection, as a serverless caller pays it.
 pub fn first_dequeue(lab: &Lab, report: &mut Report) -> Result<()> {
-    let [ours, pgmq, bare] = three_ways(lab, |queue| {
-        queue.fill(BACKLOG)?;
-        queue.db.settle()?;
-        let milliseconds = |_| {
-            let mut client = queue.db.app()?;
-            let pid: i32 = client.query_one("select pg_backend_pid()", &[])?.get(0);
-            let before = cpu_seconds(pid.cast_unsigned())?;
-            ensure!(client.execute(&queue.dequeue(1), &[])? == 1, "no message");
-            Ok((cpu_seconds(pid.cast_unsigned())? - before) * 1e3)
-        };
-        Ok(median((0..21).map(milliseconds).collect::<Result<_>>()?))
-    })?;
-    let row = || Row::new("CPU of a connection's first dequeue", ours, "ms");
-    report.add(row().beside("the bare table", bare).at_most(4.0));
-    report.add(row().beside("pgmq", pgmq));
+    // Where callers come seldom and no daemon runs, or the queue is often empty, no floor helps.
+    let no_floor = "delete from pgaq_private.floors";
+    let [ours, unaided, pgmq, bare] = lab.alternate([
+        &mut || first_milliseconds(&Contender::pgaq(lab, "pgaq")?, ""),
+        &mut || first_milliseconds(&Contender::pgaq(lab, "pgaq")?, no_floor),
+        &mut || first_milliseconds(&Contender::pgmq(lab)?, ""),
+        &mut || first_milliseconds(&Contender::bare(lab)?, ""),
+    ])?;
+    for (case, figure) in [
+        ("a backlog with a fresh floor", ours),
+        ("no floor", unaided),
+    ] {
+        let row = Row::new(
+            format!("CPU of a connection's first dequeue, {case}"),
+            figure,
+            "ms",
+        );
+        report.add(row.beside("the bare table", bare).at_most(4.0));
+    }
+    report.add(
+        Row::new(
+            "CPU of a connection's first dequeue, a backlog with a fresh floor",
+            ours,
+            "ms",
+        )
+        .beside("pgmq", pgmq),
+    );
     Ok(())
+}
+
+/// The median of some connections, each of which comes after the statement `before`.
+fn first_milliseconds(queue: &Contender, before: &str) -> Result<f64> {
+    queue.fill(BACKLOG)?;
+    queue.db.settle()?;
+    let milliseconds = |_| {
+        queue.db.execute(before)?;
+        let mut client = queue.db.app()?;
+        let pid: i32 = client.query_one("select pg_backend_pid()", &[])?.get(0);
+        let start = cpu_seconds(pid.cast_unsigned())?;
+        ensure!(client.execute(&queue.dequeue(1), &[])? == 1, "no message");
+        Ok((cpu_seconds(pid.cast_unsigned())? - start) * 1e3)
+    };
+    Ok(median((0..21).map(milliseconds).collect::<Result<_>>()?))
 }

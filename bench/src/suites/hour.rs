@@ -19,8 +19,11 @@ use crate::timeline::{Minute, Series};
 const BATCH: u32 = 100;
 const BATCHES_A_SECOND: u32 = 2;
 const RING_CAPACITY: u32 = 100_000;
-/// PgQue's guide has this called twice a minute. It is not timed.
-const PGQUE_UPKEEP: &str = "select pgque.maint()";
+/// PgQue's guide has these called regularly, each in its own transaction. They are not timed.
+const PGQUE_UPKEEP: [&str; 2] = [
+    "select pgque.maint()",
+    "select pgque.maint_rotate_tables_step2()",
+];
 
 struct Runner {
     series: Series,
@@ -55,7 +58,7 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
     for second in 1..=lab.minutes * 60 {
         runners.iter_mut().try_for_each(Runner::work_a_second)?;
         if second % 30 == 0 {
-            pgque.db.execute(PGQUE_UPKEEP)?;
+            (PGQUE_UPKEEP.iter()).try_for_each(|step| pgque.db.execute(step))?;
         }
         if second % 60 == 0 {
             runners.iter_mut().try_for_each(Runner::end_minute)?;

@@ -14,16 +14,23 @@ pub struct Log<'a> {
 }
 
 impl<'a> Log<'a> {
+    /// A ring that has gone round, so that its writers must truncate segments.
     pub fn ring(lab: &'a Lab, capacity: u32) -> Result<Self> {
-        Self::worn(lab, true, &format!("ring_{capacity}"), |db| {
-            db.with_pgaq()?.with(&format!(
+        Self::worn(
+            lab,
+            true,
+            &format!("ring_{capacity}"),
+            WEAR.max(2 * capacity),
+            |db| {
+                db.with_pgaq()?.with(&format!(
                 "select pgaq.create_ring('r', {capacity}, multiple_consumers => true); select pgaq.subscribe('r', 'r1')"
             ))
-        })
+            },
+        )
     }
 
     pub fn pgque(lab: &'a Lab) -> Result<Self> {
-        Self::worn(lab, false, "pgque", |db| {
+        Self::worn(lab, false, "pgque", WEAR, |db| {
             (db.with(&peers::pgque(lab)?)?)
                 .with("select pgque.create_queue('r'); select pgque.subscribe('r', 'r1')")
         })
@@ -33,6 +40,7 @@ impl<'a> Log<'a> {
         lab: &'a Lab,
         is_ours: bool,
         name: &str,
+        wear: u32,
         install: impl FnOnce(Database<'a>) -> Result<Database<'a>>,
     ) -> Result<Self> {
         const BATCH: u32 = 10_000;
@@ -42,7 +50,7 @@ impl<'a> Log<'a> {
                 db: install(db)?,
             };
             let mut client = log.db.client()?;
-            for _ in 0..WEAR / BATCH {
+            for _ in 0..wear / BATCH {
                 client.batch_execute(&log.write(BATCH))?;
                 client.batch_execute(log.publish())?;
                 log.db

@@ -26,7 +26,7 @@ const SENT: &str = "select messages from pgaq.propagations";
 #[derive(Clone, Copy)]
 struct Ends(&'static str);
 const QUEUES: Ends = Ends("create_queue('q'");
-const RINGS: Ends = Ends("create_ring('q', 2000000");
+const RINGS: Ends = Ends("create_ring('q', 1300000");
 
 pub fn catching_up(lab: &Lab, report: &mut Report) -> Result<()> {
     // Only logical replication needs the larger WAL, so it has a source of its own.

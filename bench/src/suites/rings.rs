@@ -5,12 +5,12 @@ use anyhow::{Result, ensure};
 use super::contender::{CONNECTIONS, Contender};
 use super::logs::Log;
 use crate::database::Until;
-use crate::lab::Lab;
+use crate::lab::{Lab, PAYLOAD};
 use crate::report::{Report, Row};
 
-const CAPACITY: u32 = 2_000_000;
+const CAPACITY: u32 = 1_000_000;
 /// What a run of batches writes, which the ring must have room for.
-const WRITTEN: u32 = 1_200_000;
+const WRITTEN: u32 = 750_000;
 const WRITE_BATCH: u32 = 100;
 const BACKLOG: u32 = 300_000;
 const READ_BATCH: u32 = 1_000;
@@ -49,13 +49,23 @@ pub fn run(lab: &Lab, report: &mut Report) -> Result<()> {
     let row = Row::new("Ring, write in batches of 100", ours, "/s");
     report.add(row.beside("PgQue", pgque).floor(bare).at_least(2.0));
 
-    let [ours, pgque, bare] = lab.alternate([
-        &mut || read(&ring()?),
-        &mut || read(&Log::pgque(lab)?),
+    let read_batches = |log: Log| read(&log, &log.write(READ_BATCH));
+    let one_by_one =
+        format!("select pgaq.enqueue('r', '{PAYLOAD}') from generate_series(1, {READ_BATCH})");
+    let [ours, unpacked, pgque, bare] = lab.alternate([
+        &mut || read_batches(ring()?),
+        &mut || read(&ring()?, &one_by_one),
+        &mut || read_batches(Log::pgque(lab)?),
         &mut || read_bare(lab),
     ])?;
     let row = Row::new("Ring, read in batches of 1,000", ours, "/s");
     report.add(row.beside("PgQue", pgque).floor(bare).at_least(2.0));
+    let row = Row::new(
+        "Ring, the same of messages that were written singly",
+        unpacked,
+        "/s",
+    );
+    report.add(row.beside("PgQue", pgque));
 
     let row = Row::new(
         "Ring, readable at commit",
@@ -73,10 +83,10 @@ fn write(log: &Log, size: u32, until: Until) -> Result<f64> {
 
 /// Messages a second for one reader. An empty read would be a fast one, so they are counted.
 /// PgQue's ticks are not timed.
-fn read(log: &Log) -> Result<f64> {
+fn read(log: &Log, write: &str) -> Result<f64> {
     let mut client = log.db.client()?;
     for _ in 0..BACKLOG / READ_BATCH {
-        client.batch_execute(&log.write(READ_BATCH))?;
+        client.batch_execute(write)?;
         client.batch_execute(log.publish())?;
     }
     log.db.settle()?;

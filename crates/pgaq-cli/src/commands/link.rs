@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::declare::Declare;
+use crate::commands::words;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::Sql;
@@ -50,7 +51,7 @@ impl Command {
             }
             Self::Alter(link) => {
                 client.call("alter_link", &link).await?;
-                note(format_args!("Altered link \"{}\".", link.name));
+                words::done_to("Altered", "link", &link.name);
             }
             Self::Test { name } => {
                 let queues = pgaq::propagate::test_link(&client, &name).await?;
@@ -63,7 +64,7 @@ impl Command {
             }
             Self::Drop { name } => {
                 client.call("drop_link", json!({ "name": name })).await?;
-                note(format_args!("Dropped link \"{name}\"."));
+                words::done_to("Dropped", "link", &name);
             }
         }
         Ok(())

@@ -22,6 +22,7 @@ mod send;
 mod sqlite;
 mod subscriber;
 mod uninstall;
+mod words;
 mod work;
 
 use anyhow::Result;

@@ -8,6 +8,7 @@ use tokio_postgres::Client;
 use super::confirm::Confirmation;
 use super::declare::Declare;
 use super::pacing::Pacing;
+use crate::commands::words;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::{Rows, Sql};
@@ -175,7 +176,7 @@ impl Command {
                 return output.outcome(words, json!({ "purged": purged }));
             }
             Self::Drop(Doomed { name, confirmation }) => {
-                confirmation.ask(&format!("Drop \"{name}\" and its messages?"))?;
+                confirmation.ask(&words::whether_to_drop(&name))?;
                 (
                     "drop_queue",
                     json!({ "name": name }),

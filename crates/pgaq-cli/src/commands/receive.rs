@@ -7,8 +7,9 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::commands::words;
 use crate::context::Context;
-use crate::output::{counted, json_line, note, progress};
+use crate::output::{counted, json_line, progress};
 use crate::sink::Sink;
 use crate::sql::Sql;
 
@@ -105,7 +106,7 @@ impl Receive {
         }
         drop(bar);
         if received == 0 {
-            note(format_args!("No message is ready in \"{queue}\"."));
+            words::none_ready(queue);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::confirm::Confirmation;
 use super::declare::Declare;
+use crate::commands::words;
 use crate::context::Context;
 use crate::output::{Output, counted, note};
 use crate::sql::{Rows, Sql};
@@ -202,7 +203,7 @@ impl Command {
             }
             Self::Alter(settings) => {
                 client.call("alter_ring", &settings).await?;
-                note(format_args!("Altered ring \"{}\".", settings.name));
+                words::done_to("Altered", "ring", &settings.name);
             }
             Self::Status(group) => {
                 output.table(&client.call("ring_status", group).await?, STATUS)?
@@ -214,8 +215,7 @@ impl Command {
             }
             Self::Skip(skip) => {
                 if skip.everything || skip.up_to.is_some() {
-                    (skip.confirmation)
-                        .ask(&format!("Skip unread messages of \"{}\"?", skip.name))?;
+                    (skip.confirmation).ask(&words::whether_to_skip(&skip.name))?;
                 }
                 tally(output, "Skipped", &client.call("skip_ring", skip).await?)?;
             }
@@ -236,10 +236,7 @@ impl Command {
                 client
                     .call("resize_ring", json!({ "name": name, "capacity": capacity }))
                     .await?;
-                note(format_args!(
-                    "Ring \"{name}\" now holds {}.",
-                    counted(capacity, "message")
-                ));
+                words::resized(&name, capacity);
             }
             Self::Switch { name, to } => {
                 client
@@ -284,6 +281,11 @@ impl Command {
 }
 
 impl Hold {
+    /// Whether reading is meant, and whether writing is. To name neither is to mean both.
+    pub fn sides(&self) -> (bool, bool) {
+        (self.reading || !self.writing, self.writing || !self.reading)
+    }
+
     async fn apply(
         mut self,
         client: &impl Sql,
@@ -291,15 +293,10 @@ impl Hold {
         function: &str,
         done: &str,
     ) -> Result<()> {
-        if !self.reading && !self.writing {
-            (self.reading, self.writing) = (true, true);
-        }
+        (self.reading, self.writing) = self.sides();
         let rings: Vec<String> = client.call(function, &self).await?.all()?;
         ensure!(!rings.is_empty(), "no ring that you may manage matches");
-        output.outcome(
-            format_args!("{done} \"{}\".", rings.join("\", \"")),
-            json!({ "rings": rings }),
-        )
+        words::done_to_rings(output, done, &rings)
     }
 }
 

@@ -7,6 +7,7 @@ use tokio_postgres::Client;
 
 use super::confirm::Confirmation;
 use super::declare::Declare;
+use crate::commands::words;
 use crate::context::Context;
 use crate::output::note;
 use crate::sql::Sql;
@@ -74,7 +75,7 @@ impl Command {
             Self::Add(subscription) => {
                 client.call("subscribe", &subscription).await?;
                 let Subscription { name, queue, .. } = &subscription.it.subscription;
-                note(subscription.sentence(format_args!("Subscribed \"{name}\" to \"{queue}\"")));
+                note(subscription.sentence(words::subscribed(name, queue)));
             }
             Self::Alter(Subscription {
                 queue,
@@ -117,13 +118,11 @@ impl Command {
                 name,
                 confirmation,
             } => {
-                confirmation.ask(&format!(
-                    "Remove \"{name}\" and the messages that wait for it?"
-                ))?;
+                confirmation.ask(&words::whether_to_unsubscribe(&name))?;
                 client
                     .call("unsubscribe", json!({ "queue": queue, "name": name }))
                     .await?;
-                note(format_args!("Unsubscribed \"{name}\" from \"{queue}\"."));
+                words::unsubscribed(&name, &queue);
             }
         }
         Ok(())

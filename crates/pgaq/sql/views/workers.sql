@@ -7,6 +7,6 @@ comment on view pgaq.workers is $doc$
 The workers that are connected now, with a row for each queue that one serves.
 
 It lists the connections that have called `announce_worker`, and those that are idle by `set_idle`.
-A worker behind a pooler in transaction mode can do neither. `name` is the `application_name`.
+A worker behind a pooler in transaction mode must do neither. `name` is the `application_name`.
 `client_addr` and `connected_at` of other roles need `pg_read_all_stats`.
 $doc$;

@@ -9,6 +9,7 @@
 //! # }
 //! ```
 
+mod calendar;
 mod callbacks;
 mod housekeeping;
 mod rings;
@@ -18,9 +19,10 @@ mod service;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+pub use calendar::Calendar;
 pub use callbacks::Callbacks;
 pub use housekeeping::Housekeeping;
-pub use schedules::{Calendar, Schedules};
+pub use schedules::Schedules;
 pub use service::{Service, supervise};
 
 use crate::Config;

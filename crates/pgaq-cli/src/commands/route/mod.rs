@@ -13,8 +13,8 @@ use tokio_postgres::Client;
 use super::confirm::Confirmation;
 use super::declare::Declare;
 use super::subscriber::require_queue;
+use crate::commands::words;
 use crate::context::Context;
-use crate::output::note;
 use crate::sql::{Rows, Sql};
 
 #[derive(Debug, clap::Subcommand)]
@@ -142,11 +142,11 @@ impl Command {
             }
             Self::Enable(route) => {
                 client.call("enable_route", &route).await?;
-                note(format_args!("Enabled the route {route}."));
+                words::done_to_route("Enabled", &route);
             }
             Self::Disable(route) => {
                 client.call("disable_route", &route).await?;
-                note(format_args!("Disabled the route {route}."));
+                words::done_to_route("Disabled", &route);
             }
             Self::Schedule(command) => command.run(cx, &client).await?,
             Self::Resync(args) => args.run(cx, &client).await?,
@@ -158,7 +158,7 @@ impl Command {
                     "Drop the route {route} and the messages that wait for it?"
                 ))?;
                 client.call("drop_route", &route).await?;
-                note(format_args!("Dropped the route {route}."));
+                words::done_to_route("Dropped", &route);
             }
         }
         Ok(())

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use pgaq::propagate::{Plan, Resync};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio_postgres::Client;
 
 use super::Route;
 use crate::commands::confirm::Confirmation;
 use crate::context::Context;
-use crate::output::{counted, note};
+use crate::output::{Output, counted, note};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -35,17 +35,37 @@ impl Args {
         let Named { name } = self.route.select(client, "name").await?.one()?;
         let resync = Resync::new(&cx.config().await?, &self.route.queue, &name).await?;
         let plan = resync.plan().await?;
-        explain(&plan, self.replay).into_iter().for_each(note);
+        explain(&plan, self.replay);
+        let apply = async { Ok(json!(resync.apply(self.replay).await?)) };
+        self.conclude(cx.output, json!(plan), apply).await
+    }
+
+    /// Once a plan has been explained: asks, applies it, and tells what that gave.
+    pub async fn conclude(
+        &self,
+        output: Output,
+        plan: Value,
+        apply: impl Future<Output = Result<Value>>,
+    ) -> Result<()> {
         if self.dry_run {
-            return cx.output.outcome("Nothing was changed.", json!(plan));
+            return output.outcome("Nothing was changed.", plan);
         }
         self.confirmation.ask("Resync the route?")?;
-        let done = resync.apply(self.replay).await?;
-        (cx.output).outcome("The route may run again.", json!(done))
+        output.outcome("The route may run again.", apply.await?)
     }
 }
 
-fn explain(plan: &Plan, replay: bool) -> Vec<String> {
+/// Tells of those consequences that affect any message.
+pub fn list(consequences: &[(i64, &str)]) {
+    for (count, what) in consequences.iter().filter(|(count, _)| *count > 0) {
+        note(format_args!(
+            "  {}: {what}",
+            counted(count.cast_unsigned(), "message")
+        ));
+    }
+}
+
+fn explain(plan: &Plan, replay: bool) {
     let (replayed, passed_over) = match replay {
         true => (plan.retained, 0),
         false => (0, plan.retained),
@@ -70,12 +90,9 @@ fn explain(plan: &Plan, replay: bool) -> Vec<String> {
             "at most, waiting at the source, delivered before, and will arrive a second time",
         ),
     ];
-    let mut lines = vec![format!(
+    note(format_args!(
         "The source is at batch {} and the destination at batch {}. The route will carry on with what the source holds.",
         plan.source_batch, plan.destination_batch
-    )];
-    for (count, what) in consequences.into_iter().filter(|(count, _)| *count > 0) {
-        lines.push(format!("  {}: {what}", counted(count as u64, "message")));
-    }
-    lines
+    ));
+    list(&consequences);
 }

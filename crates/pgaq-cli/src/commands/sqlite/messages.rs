@@ -12,18 +12,17 @@ use serde_json::{Map, Value, json};
 
 use super::refuse;
 use super::rows::{put, select};
-use crate::commands::send::Tally;
+use crate::commands::send::{Tally, UNSENT};
 use crate::commands::work::duration;
-use crate::commands::{dead, receive, send};
+use crate::commands::{dead, receive, send, words};
 use crate::input::Format;
-use crate::output::{Output, counted, json_line, note};
+use crate::output::{Output, counted, json_line};
 use crate::sink::Sink;
 
 /// The most messages that a failed write repeats.
 const RECEIVE_BATCH: u64 = 100;
 /// SQLite has no notifications.
 pub const LOOK_EVERY: Duration = Duration::from_millis(100);
-const UNSENT: &str = "nothing was sent";
 
 pub async fn send(args: send::Args, edge: &Edge, output: Output) -> Result<()> {
     let mut properties = json!(args.properties);
@@ -124,7 +123,7 @@ pub async fn receive(args: receive::Receive, edge: &Edge) -> Result<()> {
         (received, idle_since) = (received + batch.len() as u64, Instant::now());
     }
     if received == 0 {
-        note(format_args!("No message is ready in \"{}\".", it.queue));
+        words::none_ready(&it.queue);
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use self::rows::select;
 use super::Command;
+use crate::commands::words;
 use crate::output::{Output, note};
 use crate::{doctor, shutdown};
 
@@ -30,7 +31,7 @@ pub async fn run(command: Command, path: &Path, output: Output) -> Result<()> {
         }
         Command::Queue(super::queue::Command::Drop(ring)) => {
             let (edge, name) = (open()?, ring.name);
-            (ring.confirmation).ask(&format!("Drop \"{name}\" and its messages?"))?;
+            (ring.confirmation).ask(&words::whether_to_drop(&name))?;
             edge.drop_ring(&name)?;
             note(format_args!("Dropped \"{name}\"."));
             Ok(())

@@ -8,7 +8,8 @@ use super::rows::select;
 use super::{refuse, require_new};
 use crate::commands::ring::{self, Command, Create, report_count};
 use crate::commands::subscriber;
-use crate::output::{Output, counted, note};
+use crate::commands::words;
+use crate::output::{Output, note};
 
 pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
     match command {
@@ -21,7 +22,7 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
         Command::Alter(it) => {
             let holds = it.on_failure.map(|action| action == "hold");
             edge.alter_ring(&it.name, it.max_message_bytes, holds, it.warn_percent)?;
-            note(format_args!("Altered ring \"{}\".", it.name));
+            words::done_to("Altered", "ring", &it.name);
         }
         Command::Status(group) => {
             refuse(json!({ "pattern": group.pattern }))?;
@@ -34,8 +35,8 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
                 "select source, source_seq from pgaq_feeder_marks where queue = ?1 order by 1";
             list(edge, output, query, Some(name))?;
         }
-        Command::Hold(what) => hold(edge, what, true)?,
-        Command::Release(what) => hold(edge, what, false)?,
+        Command::Hold(what) => hold(edge, output, what, true)?,
+        Command::Release(what) => hold(edge, output, what, false)?,
         Command::Skip(skip) => {
             let up_to = if skip.everything {
                 Some(u64::MAX)
@@ -43,7 +44,7 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
                 skip.up_to
             };
             if up_to.is_some() {
-                (skip.confirmation).ask(&format!("Skip unread messages of \"{}\"?", skip.name))?;
+                (skip.confirmation).ask(&words::whether_to_skip(&skip.name))?;
             }
             let skipped = edge.skip(&skip.name, skip.consumer.as_deref(), up_to.map(position))?;
             report_count(output, "Skipped", skipped.cast_unsigned())?;
@@ -55,10 +56,7 @@ pub fn operate(command: Command, edge: &Edge, output: Output) -> Result<()> {
         }
         Command::Resize { name, capacity } => {
             edge.resize_ring(&name, within_bounds(capacity)?)?;
-            note(format_args!(
-                "Ring \"{name}\" now holds {}.",
-                counted(capacity, "message")
-            ));
+            words::resized(&name, capacity);
         }
         _ => bail!(
             "a SQLite ring has create, alter, status, feeders, hold, release, skip, rewind and resize"
@@ -80,7 +78,7 @@ pub fn subscribe(command: subscriber::Command, edge: &Edge, output: Output) -> R
                 &new,
                 &format!("subscriber \"{name}\""),
             )?;
-            note(new.sentence(format_args!("Subscribed \"{name}\" to \"{queue}\"")));
+            note(new.sentence(words::subscribed(name, queue)));
         }
         subscriber::Command::List { queue } => {
             let query = "select ring as queue, consumer as name from pgaq_ring_status
@@ -92,11 +90,9 @@ pub fn subscribe(command: subscriber::Command, edge: &Edge, output: Output) -> R
             name,
             confirmation,
         } => {
-            confirmation.ask(&format!(
-                "Remove \"{name}\" and the messages that wait for it?"
-            ))?;
+            confirmation.ask(&words::whether_to_unsubscribe(&name))?;
             edge.unsubscribe(&queue, &name)?;
-            note(format_args!("Unsubscribed \"{name}\" from \"{queue}\"."));
+            words::unsubscribed(&name, &queue);
         }
         subscriber::Command::Alter(_) => {
             bail!("a SQLite ring has no rules or transformations [AQ016]")
@@ -133,24 +129,21 @@ fn settings(create: &Create) -> Result<NewRing> {
     Ok(ring)
 }
 
-fn hold(edge: &Edge, what: ring::Hold, held: bool) -> Result<()> {
+fn hold(edge: &Edge, output: Output, what: ring::Hold, held: bool) -> Result<()> {
     refuse(json!({ "pattern": what.group.pattern }))?;
+    let (reading, writing) = what.sides();
     let name = what.group.name.context("name a ring")?;
     if let Some(consumer) = &what.consumer {
         edge.hold(&name, Hold::Reader(Some(consumer)), held)?;
     } else {
-        if what.reading || !what.writing {
+        if reading {
             edge.hold(&name, Hold::Reading, held)?;
         }
-        if what.writing || !what.reading {
+        if writing {
             edge.hold(&name, Hold::Writing, held)?;
         }
     }
-    note(format_args!(
-        "{} \"{name}\".",
-        if held { "Held" } else { "Released" }
-    ));
-    Ok(())
+    words::done_to_rings(output, if held { "Held" } else { "Released" }, &[name])
 }
 
 fn within_bounds(capacity: u64) -> Result<u32> {

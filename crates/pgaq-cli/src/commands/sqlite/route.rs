@@ -11,8 +11,9 @@ use super::rows::select;
 use super::{refuse, require_new};
 use crate::commands::link;
 use crate::commands::route::{Command, Route, resync};
+use crate::commands::words;
 use crate::context::connect;
-use crate::output::{Output, counted, note};
+use crate::output::{Output, note};
 use crate::sql::Sql;
 
 pub async fn link(command: link::Command, edge: &Edge, output: Output) -> Result<()> {
@@ -26,7 +27,7 @@ pub async fn link(command: link::Command, edge: &Edge, output: Output) -> Result
         link::Command::Alter(link) => {
             link.check()?;
             edge.alter_link(&link.name, &link.url)?;
-            note(format_args!("Altered link \"{}\".", link.name));
+            words::done_to("Altered", "link", &link.name);
         }
         link::Command::Test { name } => {
             let server = connect(&Config::from_url(&edge.link_url(&name)?)?).await?;
@@ -46,7 +47,7 @@ pub async fn link(command: link::Command, edge: &Edge, output: Output) -> Result
         }
         link::Command::Drop { name } => {
             edge.drop_link(&name)?;
-            note(format_args!("Dropped link \"{name}\"."));
+            words::done_to("Dropped", "link", &name);
         }
     }
     Ok(())
@@ -86,11 +87,11 @@ pub async fn route(command: Command, edge: &Edge, output: Output) -> Result<()> 
         }
         Command::Enable(route) => {
             edge.enable_route(name_of(&route)?, true)?;
-            note(format_args!("Enabled the route {route}."));
+            words::done_to_route("Enabled", &route);
         }
         Command::Disable(route) => {
             edge.enable_route(name_of(&route)?, false)?;
-            note(format_args!("Disabled the route {route}."));
+            words::done_to_route("Disabled", &route);
         }
         Command::Drop {
             route,
@@ -98,7 +99,7 @@ pub async fn route(command: Command, edge: &Edge, output: Output) -> Result<()> 
         } => {
             confirmation.ask(&format!("Drop the route {route}, whatever waits for it?"))?;
             edge.drop_route(name_of(&route)?)?;
-            note(format_args!("Dropped the route {route}."));
+            words::done_to_route("Dropped", &route);
         }
         Command::Resync(args) => start_again(args, edge, output).await?,
         Command::Check(_) | Command::Schedule(_) => {
@@ -156,16 +157,10 @@ async fn start_again(args: resync::Args, edge: &Edge, output: Output) -> Result<
             "still in the ring, and sent again only with --replay",
         ),
     ];
-    for (count, what) in consequences.into_iter().filter(|(count, _)| *count > 0) {
-        note(format_args!(
-            "  {}: {what}",
-            counted(count.cast_unsigned(), "message")
-        ));
-    }
-    if args.dry_run {
-        return output.outcome("Nothing was changed.", json!(plan));
-    }
-    args.confirmation.ask("Resync the route?")?;
-    plan.apply(edge, args.replay).await?;
-    output.outcome("The route may run again.", json!(plan))
+    resync::list(&consequences);
+    let apply = async {
+        plan.apply(edge, args.replay).await?;
+        Ok(json!(plan))
+    };
+    args.conclude(output, json!(plan), apply).await
 }

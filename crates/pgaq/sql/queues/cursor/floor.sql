@@ -1,12 +1,15 @@
 -- A floor is a cursor that is shared through a table. A connection that has no cursor of its own
 -- starts from it, and so does not walk all that the lane has ever held.
 
--- The lane's newest floor, or null.
-create or replace function pgaq_private.floor_of(lane int)
+-- The lane's newest floor, or null. With `max_enqueued`, it is null too if more messages than that
+-- have been enqueued since, in any queue.
+create or replace function pgaq_private.floor_of(lane int, max_enqueued int default null)
 returns pgaq_private.cursor language plpgsql stable as $$
 begin
   return (
-    select f.cursor from pgaq_private.floors f
+    select case when max_enqueued is null
+      or pgaq_private.last_message_id() - f.last_id <= max_enqueued then f.cursor end
+    from pgaq_private.floors f
     where f.lane = floor_of.lane and f.server_started_at = pg_postmaster_start_time()
     order by f.made_at desc limit 1);
 end $$;
@@ -23,7 +26,8 @@ begin
   delete from pgaq_private.floors where ctid = any(array(
     select f.ctid from pgaq_private.floors f
     where f.lane = raise_floor.lane for update skip locked));
-  insert into pgaq_private.floors (lane, cursor) values (lane, c);
+  insert into pgaq_private.floors (lane, cursor, last_id)
+  values (lane, c, pgaq_private.last_message_id());
 end $$;
 
 -- The floor from which a connection starts when its cursor, `lapsed`, is missing or too old: the
@@ -50,4 +54,21 @@ begin
     return shared;
   end if;
   return private;
+end $$;
+
+-- Deletes floors of lanes that were given up, and of an earlier run of the server.
+create or replace function pgaq_private.sweep_floors()
+returns void language plpgsql as $$
+declare
+  start constant int :=
+    (select pgaq_private.sweep_start(min(lane), max(lane)) from pgaq_private.floors);
+begin
+  delete from pgaq_private.floors where ctid = any(array(
+    select ctid from pgaq_private.floors
+    where ctid = any(array(
+        select ctid from pgaq_private.floors
+        where lane >= start order by lane limit pgaq_private.sweep_size()))
+      and (server_started_at <> pg_postmaster_start_time()
+        or pgaq_private.queue_of_lane(lane) is null)
+    for update skip locked));
 end $$;

@@ -68,3 +68,28 @@ begin
   c.trimmed_at := null;
   return c;
 end $$;
+
+-- Some cursor may not have seen a wakeup yet, however old it is. So when a lane has gathered many,
+-- they are replaced by one that wakes all of its keys.
+create or replace function pgaq_private.sweep_key_wakeups()
+returns void language plpgsql as $$
+declare
+  many constant int := 500;
+  max_rows constant int := 10000;
+  start constant int :=
+    (select pgaq_private.sweep_start(min(lane), max(lane) + 1) from pgaq_private.key_wakeups);
+begin
+  with sample as materialized (
+    select ctid as tid, lane from pgaq_private.key_wakeups
+    where lane >= start order by lane limit max_rows
+  ), gone as (
+    delete from pgaq_private.key_wakeups where ctid = any(array(
+      select ctid from pgaq_private.key_wakeups where ctid = any(array(
+        select unnest(array_agg(tid)) from sample
+        group by lane having count(*) >= many or pgaq_private.queue_of_lane(lane) is null))
+      for update skip locked))
+    returning lane
+  )
+  insert into pgaq_private.key_wakeups (lane)
+  select lane from gone group by lane having pgaq_private.queue_of_lane(lane) is not null;
+end $$;

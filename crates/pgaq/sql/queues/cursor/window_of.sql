@@ -49,7 +49,9 @@ end $$;
 create or replace function pgaq_private.window_of_floor(lane int, clock timestamptz)
 returns pgaq_private.window language plpgsql as $$
 declare
-  floor constant pgaq_private.cursor := pgaq_private.floor_of(lane);
+  -- To check a window is to read every row that has been written since, committed or not.
+  max_enqueued constant int := 5000;
+  floor constant pgaq_private.cursor := pgaq_private.floor_of(lane, max_enqueued);
   w pgaq_private.window;
 begin
   if pgaq_private.cursor_has_lapsed(floor.trimmed_at, clock) then

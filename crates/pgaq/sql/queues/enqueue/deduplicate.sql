@@ -36,3 +36,17 @@ begin
   into kept from given g;
   return kept;
 end $$;
+
+-- Deletes keys whose window has passed.
+create or replace function pgaq_private.sweep_dedup_keys()
+returns bigint language plpgsql as $$
+declare
+  max_rows constant int := 10000;
+  swept bigint;
+begin
+  delete from pgaq_private.dedup_keys where ctid = any(array(
+    select ctid from pgaq_private.dedup_keys
+    where until < now() order by until limit max_rows for update skip locked));
+  get diagnostics swept = row_count;
+  return swept;
+end $$;

@@ -66,10 +66,10 @@ create or replace function pgaq_private.apply_job_options(
 declare
   given record;
 begin
-  select min(o.max_attempts) as fewest, max(o.max_attempts) as most, count(o.unique_key) as keys
+  select min(o.max_attempts) as fewest, count(o.unique_key) as keys
   into given from unnest(options) o;
   if given.fewest is not null then
-    perform pgaq_private.note_own_max_attempts(q, given.fewest, given.most);
+    perform pgaq_private.note_own_max_attempts(q, given.fewest);
   end if;
   if given.keys > 0 then
     select * into ids, audiences from pgaq_private.apply_unique_keys(q, options, ids, audiences);

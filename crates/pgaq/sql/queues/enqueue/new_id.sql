@@ -8,6 +8,11 @@ returns bigint language sql as $$
   select coalesce(nullif(nextval('pgaq_private.message_ids'), 1), pgaq_private.first_id())
 $$;
 
+create or replace function pgaq_private.last_message_id()
+returns bigint language sql as $$
+  select pgaq_private.counter_value('pgaq_private.message_ids')
+$$;
+
 create or replace function pgaq_private.first_id()
 returns bigint language plpgsql as $$
 declare
@@ -28,7 +33,7 @@ end $$;
 create or replace function pgaq_private.queues_past_message_ids(unused bigint default null)
 returns setof pgaq_private.queues language plpgsql stable as $$
 declare
-  last_given bigint := pgaq_private.counter_value('pgaq_private.message_ids');
+  last_given bigint := pgaq_private.last_message_id();
 begin
   if last_given = unused then
     last_given := last_given - 1;

@@ -11,10 +11,8 @@ begin
     and f.consumer is not distinct from (d.death).consumer;
 
   perform pgaq_private.insert_redriven_entries(r, array(
-    select row(positions[d.ordinality], d.id, d.enqueued_at, d.payload, d.bytes, d.headers,
-      d.correlation, d.original_id, d.original_queue,
-      (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane,
-      null, null, null, null
-    )::pgaq_private.ring_entry
+    select pgaq_private.single_ring_entry(positions[d.ordinality], d.id, d.enqueued_at, d.payload,
+      d.bytes, d.headers, d.correlation, d.original_id, d.original_queue,
+      only_for => (pgaq_private.consumer_named(q, (d.death).consumer, routes_too => true)).lane)
     from unnest(letters) with ordinality d));
 end $$;

@@ -9,6 +9,7 @@ declare
   written bigint;
   r pgaq_private.rings;
   positions bigint[];
+  clock timestamptz;
 begin
   wait := pgaq_private.checked_wait(q, wait);
 
@@ -28,10 +29,10 @@ begin
       return;
     end if;
     positions := pgaq_private.claim_ring_positions(r, size, wait);
+    clock := clock_timestamp();
     perform pgaq_private.insert_ring_entries(r, array(
-      select row(positions[row_number() over ()], n.id, clock_timestamp(), n.payload, n.bytes,
-        n.headers, n.correlation, n.original_id, n.original_queue, null, null, null, null, null
-      )::pgaq_private.ring_entry
+      select pgaq_private.single_ring_entry(positions[row_number() over ()], n.id, clock, n.payload,
+        n.bytes, n.headers, n.correlation, n.original_id, n.original_queue)
       from rows from (unnest(ids), unnest(messages)) n (id)
       where n.id is not null));
   end if;
@@ -40,11 +41,13 @@ end $$;
 
 -- How long a write may wait for room, or null. A bad wait is refused whether or not it is needed.
 create or replace function pgaq_private.checked_wait(q pgaq_private.queues, wait interval)
-returns interval language sql as $$
-  select case when wait <> '0' then
-    case when pgaq_gate.deadline(q.name, wait) is not null then wait end
-  end
-$$;
+returns interval language plpgsql as $$
+begin
+  if wait <> '0' then
+    perform pgaq_gate.deadline(q.name, wait);
+  end if;
+  return nullif(wait, '0');
+end $$;
 
 -- The short way for pgaq.enqueue. It gives null for anything unusual, which ring_put then sees to.
 create or replace function pgaq_private.ring_put_one(

@@ -33,10 +33,8 @@ begin
     while positions[last] - positions[first] > last - first loop
       last := last - 1;
     end loop;
-    packs := packs || row(
-      positions[last], null, clock_timestamp(), null, null, headers, correlation, null,
-      original_queue, null, last - first,
-      ids[first:last], payloads[first:last], original_ids[first:last])::pgaq_private.ring_entry;
+    packs := packs || pgaq_private.ring_pack(positions[last], last - first, ids[first:last],
+      payloads[first:last], headers, correlation, original_ids[first:last], original_queue);
     first := last + 1;
   end loop;
   perform pgaq_private.insert_ring_entries(r, packs), pgaq_private.wake(q.id);

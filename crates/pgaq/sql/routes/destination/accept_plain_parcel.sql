@@ -11,6 +11,7 @@ declare
     array[cardinality(payloads), cardinality(priorities)] = array[size, size]
     and array_position(payloads, null) is null and array_position(priorities, null) is null;
   largest int;
+  packed bigint[];
 begin
   if coalesce(q.plain_in, q.plain_ring) is null or not is_complete
     or size > pgaq_gate.limit_of('batch_size')
@@ -27,12 +28,13 @@ begin
 
   -- The messages of a ring's pack share their correlation and headers.
   if q.plain_ring is not null then
-    return case
-      when array_remove(correlations, correlations[1]) = '{}'
-        and array_remove(headers::text[], headers[1]::text) = '{}'
-      then pgaq_private.ring_put_batch(
-        q, payloads, largest, correlations[1], headers[1], '0', ids, source)
-    end is not null;
+    if array_remove(correlations, correlations[1]) = '{}'
+      and array_remove(headers::text[], headers[1]::text) = '{}'
+    then
+      packed := pgaq_private.ring_put_batch(
+        q, payloads, largest, correlations[1], headers[1], '0', ids, source);
+    end if;
+    return packed is not null;
   end if;
   perform pgaq_store.put_batch(q, payloads,
     priorities => priorities, correlations => correlations, all_headers => headers,

@@ -4,27 +4,32 @@
 -- the reader held, or recovery would take that for a restore.
 --
 -- A ring cannot look a message up by its id. These were once the first unread, but late commits may
--- lie before them by now, so it reads twice as far each time until it has them all.
+-- lie before them by now, so it reads on until it has them all. They come in order of position.
 create or replace function pgaq_private.ring_find(
   q pgaq_private.queues, c pgaq_private.consumers, ids bigint[]
 ) returns pgaq.message[] language plpgsql as $$
 declare
-  farthest constant int := 100000;  -- bounds the memory of a search for messages that are gone
+  most_others constant int := 100000;  -- ends a search for messages that are gone
+  page_size constant int := 5000;
   r constant pgaq_private.rings := pgaq_private.ring_to_move(q);
   reader constant pgaq_private.ring_readers := pgaq_private.lock_ring_reader(r, c.lane);
-  unread constant int8multirange :=
-    reader.unread * pgaq_private.span(null, pgaq_private.ring_head(r));
-  size int := greatest(1, cardinality(ids));
-  ahead pgaq.message[];
-  wanted pgaq.message[];
+  rest int8multirange := reader.unread * pgaq_private.span(null, pgaq_private.ring_head(r));
+  size int;
+  page pgaq.message[];
+  looked_at int := 0;
+  wanted pgaq.message[] := '{}'::pgaq.message[];
 begin
+  while cardinality(wanted) < cardinality(ids) and looked_at < cardinality(wanted) + most_others
   loop
-    select pgaq_private.ring_fetch(r, c.lane, unread, size) into ahead;
-    wanted := array(select m from unnest(ahead) m where m.id in (select unnest(ids)));
-    exit when cardinality(wanted) = cardinality(ids)
-      or coalesce(cardinality(ahead), 0) < size
-      or size >= farthest;
-    size := size * 2;
+    -- A page is as large as what is missing, or as what has been passed over in vain.
+    size := pgaq_private.ring_batch_that_fits(r, c.lane, rest, least(page_size,
+      greatest(cardinality(ids) - cardinality(wanted), looked_at - cardinality(wanted))));
+    select pgaq_private.ring_fetch(r, c.lane, rest, size) into page;
+    wanted := wanted || array(
+      select m from unnest(page) m where m.id in (select unnest(ids)) order by m.receipt::bigint);
+    exit when cardinality(page) < size;
+    looked_at := looked_at + size;
+    rest := rest * pgaq_private.span((page[size]).receipt::bigint + 1, null);
   end loop;
   return wanted;
 end $$;

@@ -49,3 +49,20 @@ create or replace function pgaq_private.ring_entry_matches(
     and (only_id is null or id = only_id)
     and (pattern is null or correlation like pattern)
 $$;
+
+-- The entry of one message, and the entry of several.
+create or replace function pgaq_private.single_ring_entry(
+  pos bigint, id bigint, enqueued_at timestamptz, payload jsonb, bytes bytea, headers jsonb,
+  correlation text, original_id bigint, original_queue text, only_for int default null
+) returns pgaq_private.ring_entry language sql immutable as $$
+  select row(pos, id, enqueued_at, payload, bytes, headers, correlation, original_id,
+    original_queue, only_for, null, null, null, null)::pgaq_private.ring_entry
+$$;
+
+create or replace function pgaq_private.ring_pack(
+  last_pos bigint, earlier int, ids bigint[], payloads jsonb[], headers jsonb, correlation text,
+  original_ids bigint[], original_queue text
+) returns pgaq_private.ring_entry language sql as $$
+  select row(last_pos, null, clock_timestamp(), null, null, headers, correlation, null,
+    original_queue, null, earlier, ids, payloads, original_ids)::pgaq_private.ring_entry
+$$;

@@ -145,13 +145,14 @@ declare
   segment constant int := pgaq_private.ring_segment(r.segment_size, pos);
   side text;
 begin
-  if r.alternate_tablespace is not null
+  if r.alternate_tablespace is not null and pos is not null
     and pgaq_private.try_share_segment('segment_read', r.id, segment)
   then
     execute format($query$
-      select 'main' from %s where pos = $1 union all select 'alternate' from %s where pos = $1
+      select side from (select 'main' as side, * from %s union all select 'alternate', * from %s) e
+      where pgaq_private.ring_entry_overlaps(pos, earlier, $1)
     $query$, pgaq_private.ring_table(r.id, 'main', segment),
-      pgaq_private.ring_table(r.id, 'alternate', segment)) into side using pos;
+      pgaq_private.ring_table(r.id, 'alternate', segment)) into side using int8range(pos, pos + 1);
   end if;
   return coalesce(side, pgaq_private.ring_side(r));
 end $$;

@@ -45,7 +45,7 @@ final class PgaqProducer implements QueueSender, TopicPublisher {
         requireMessage(message);
         checkDeliveryMode(mode);
         checkPriority(urgency);
-        QueueInfo queue = session.knownQueue(destination);
+        QueueInfo queue = session.queues().knownQueue(destination);
 
         // 2. Set the fields that are the provider's, also on the original of another provider's message.
         PgaqMessage own = message instanceof PgaqMessage same ? same : ForeignMessages.copy(message);

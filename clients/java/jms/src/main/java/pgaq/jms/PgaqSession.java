@@ -3,7 +3,6 @@ package pgaq.jms;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.Destination;
 import jakarta.jms.IllegalStateException;
-import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
@@ -40,6 +39,7 @@ public class PgaqSession implements QueueSession, TopicSession {
     private final PgaqConnection connection;
     private final int mode;
     private final SessionDatabase database;
+    private final QueueFinder queues;
     private final List<PgaqConsumer> consumers = new CopyOnWriteArrayList<>();
     private final Completions completions = new Completions();
     private final Signal signal = new Signal();
@@ -54,6 +54,13 @@ public class PgaqSession implements QueueSession, TopicSession {
         this.mode = mode;
         this.database = new SessionDatabase(
                 connection.connections(), outerTransactions, mode == SESSION_TRANSACTED, connection::report);
+        this.queues = new QueueFinder(connection, database);
+    }
+
+    static void checkMode(int mode) throws JMSException {
+        if (mode < SESSION_TRANSACTED || mode > DUPS_OK_ACKNOWLEDGE) {
+            throw new JMSException(mode + " is no session mode");
+        }
     }
 
     // What pgaq adds to JMS.
@@ -82,13 +89,13 @@ public class PgaqSession implements QueueSession, TopicSession {
     /** The queue that an Oracle name stands for. All of Oracle's schemas share one namespace, so any owner will do. */
     public PgaqQueue getQueue(String owner, String name) throws JMSException {
         requireOpen();
-        return new PgaqQueue(findByOracleName(name, false));
+        return new PgaqQueue(queues.findByOracleName(name, false));
     }
 
     /** As {@link #getQueue}, for a topic. */
     public PgaqTopic getTopic(String owner, String name) throws JMSException {
         requireOpen();
-        return new PgaqTopic(findByOracleName(name, true));
+        return new PgaqTopic(queues.findByOracleName(name, true));
     }
 
     /** A message that holds a record or other object as JSON, for a queue of a composite type or of jsonb. */
@@ -241,7 +248,7 @@ public class PgaqSession implements QueueSession, TopicSession {
     public MessageProducer createProducer(Destination destination) throws JMSException {
         requireOpen();
         if (destination != null) {
-            knownQueue(destination);
+            queues.knownQueue(destination);
         }
         return new PgaqProducer(this, destination);
     }
@@ -265,7 +272,7 @@ public class PgaqSession implements QueueSession, TopicSession {
     public QueueBrowser createBrowser(Queue queue, String selector) throws JMSException {
         requireOpenFor(Domain.QUEUES);
         Selector parsed = Selector.of(selector);
-        return new PgaqBrowser(this, Source.of(findQueue(queue, false), queue, null, parsed), parsed);
+        return new PgaqBrowser(this, Source.of(queues.findQueue(queue, false), queue, null, parsed), parsed);
     }
 
     // Consumers.
@@ -286,10 +293,10 @@ public class PgaqSession implements QueueSession, TopicSession {
         requireOpen();
         Selector parsed = Selector.of(selector);
         if (destination instanceof Topic topic) {
-            QueueInfo queue = toConsume(topic, true);
+            QueueInfo queue = queues.toConsume(topic, true);
             return add(connection.subscriptions().unshared(queue, topic, parsed, noLocal), parsed, noLocal);
         }
-        Source source = Source.of(toConsume(destination, false), destination, null, parsed);
+        Source source = Source.of(queues.toConsume(destination, false), destination, null, parsed);
         return add(new Subscriptions.Opened(source, null), parsed, false);
     }
 
@@ -385,10 +392,8 @@ public class PgaqSession implements QueueSession, TopicSession {
 
     // What the session's consumers and producers use.
 
-    static void checkMode(int mode) throws JMSException {
-        if (mode < SESSION_TRANSACTED || mode > DUPS_OK_ACKNOWLEDGE) {
-            throw new JMSException(mode + " is no session mode");
-        }
+    final QueueFinder queues() {
+        return queues;
     }
 
     final PgaqConnection connection() {
@@ -473,48 +478,9 @@ public class PgaqSession implements QueueSession, TopicSession {
         }
     }
 
-    final QueueInfo knownQueue(Destination destination) throws JMSException {
-        String name = Destinations.nameOf(destination);
-        QueueInfo known = connection.knownQueue(name);
-        return known != null ? known : lookUp(name);
-    }
-
-    private QueueInfo lookUp(String name) throws JMSException {
-        QueueInfo queue = database.read(jdbc -> QueueInfo.find(jdbc, name));
-        if (queue == null) {
-            throw new InvalidDestinationException("queue \"" + name + "\" does not exist, or this role has no right "
-                    + "on it; see pgaq.create_queue and pgaq.grant_queue", "AQ001");
-        }
-        connection.learnQueue(name, queue);
-        return queue;
-    }
-
-    private QueueInfo findQueue(Destination destination, boolean isTopic) throws JMSException {
-        QueueInfo queue = lookUp(Destinations.nameOf(destination));
-        if (queue.isTopic() != isTopic) {
-            throw new InvalidDestinationException("queue \"" + queue.name() + "\" has "
-                    + (isTopic ? "a single consumer, so it is no topic" : "several consumers, so it is a topic"));
-        }
-        return queue;
-    }
-
-    private String findByOracleName(String name, boolean isTopic) throws JMSException {
-        return findQueue(new PgaqQueue(OracleNames.toNative(Destinations.requireName(name))), isTopic).name();
-    }
-
-    private QueueInfo toConsume(Destination destination, boolean isTopic) throws JMSException {
-        QueueInfo queue = findQueue(destination, isTopic);
-        if (!connection.mayConsume(queue.name())) {
-            throw new InvalidDestinationException(queue.name() + " is for the connection that created it");
-        } else if (queue.isGrouped()) {
-            throw Errors.unsupported("JMS consumers on the grouped queue " + queue.name() + "; use JMSXGroupID");
-        }
-        return queue;
-    }
-
     private QueueInfo topicToConsume(Topic topic) throws JMSException {
         requireOpenFor(Domain.TOPICS);
-        return toConsume(topic, true);
+        return queues.toConsume(topic, true);
     }
 
     private PgaqConsumer durable(Topic topic, String name, boolean shared, String selector, boolean noLocal)
