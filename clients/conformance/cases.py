@@ -106,6 +106,16 @@ def a_cancelled_handler_is_stopped(rig: Rig) -> None:
     expect("its death", rig.death(job), None)
 
 
+@case("announce", modes=("leased",))
+def a_busy_worker_is_listed(rig: Rig) -> None:
+    jobs = [rig.occupy_a_handler() for _ in range(CONCURRENCY)]
+    listed = "select from pgaq.workers where queue = %s and not idle"
+    rig.until("it is listed as busy", lambda: rig.value(f"select exists ({listed})", rig.queue))
+    for job in jobs:
+        job.release()
+    rig.expect_done(*jobs, attempt=1)
+
+
 @case(modes=("leased",))
 def a_lease_is_renewed_also_after_a_lost_connection(rig: Rig) -> None:
     job = rig.occupy_a_handler()

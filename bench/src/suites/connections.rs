@@ -18,7 +18,7 @@ pub fn many(lab: &Lab, report: &mut Report) -> Result<()> {
     queues.iter().try_for_each(|queue| queue.fill(BACKLOG))?;
     let rate = |queue: &Contender, connections| {
         queue.db.settle()?;
-        // Long enough that compiling the functions in 64 new connections is not what is measured.
+        // A longer run, since 64 new connections spend its first second compiling functions.
         queue.round_trip_rate(connections, lab.seconds * 3)
     };
     let [many, few, pgmq, bare] = lab.alternate([
