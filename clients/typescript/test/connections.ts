@@ -4,8 +4,7 @@ import pg from "pg";
 import { ConnectionError, Pgaq } from "pgaq";
 import { column, createDatabase, logger, newQueue, pool, until, url, warnings } from "./kit.js";
 
-const IDLE_LOCKS = `select pid from pg_locks l join pg_database d on d.oid = l.database
-  where locktype = 'advisory' and mode = 'ShareLock' and datname = current_database()`;
+const IDLE_LOCKS = "select pid from pgaq.workers where idle";
 
 const WORKERS = `select pid from pg_stat_activity
   where datname = current_database() and application_name like 'pgaq %'`;

@@ -84,7 +84,8 @@ fn packs_cross_between_rings_once_and_in_order_through_doubt_gaps_and_a_late_com
     let mut late = pair.source.client();
     late.batch_execute(&format!("begin; {}", batch(LAST - 199, LAST)))
         .unwrap();
-    pair.source.execute(&batch(9_001, LAST - 200));
+    pair.source.execute(&batch(9_001, 15_000));
+    pair.source.execute(&batch(15_001, LAST - 200));
     leave_in_doubt(&pair);
     let _daemon = Daemon::start(&pair.source);
     wait_for(

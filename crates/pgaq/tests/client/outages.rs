@@ -41,6 +41,12 @@ async fn a_worker_outlasts_refused_and_silently_dropped_connections() {
     kit.until_results(2).await;
 
     proxy.silence();
+    // A dequeue that is under way would take the next message, and hold it until `hold_limit`.
+    kit.until(
+        "select count(*) = 0 from pg_stat_activity
+         where datname = current_database() and state = 'active' and pid <> pg_backend_pid()",
+    )
+    .await;
     proxy.resume();
     kit.send([3]).await;
     kit.until_results(3).await;

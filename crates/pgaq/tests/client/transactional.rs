@@ -164,8 +164,7 @@ async fn a_notification_wakes_an_idle_worker() {
         .batch_execute(&format!("listen {}", channel.trim_matches(['(', ')'])))
         .await)
         .unwrap();
-    let idle = "from pg_locks l join pg_database d on d.oid = l.database \
-                where locktype = 'advisory' and mode = 'ShareLock' and datname = current_database()";
+    let idle = "from pgaq.workers where idle";
     kit.until(&format!("select count(*) = 1 {idle}")).await;
     kit.send([1]).await;
     heard.recv().await.unwrap();

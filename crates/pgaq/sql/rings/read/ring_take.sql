@@ -75,7 +75,7 @@ begin
   if dead_run <> 0 or pgaq_private.note_offset(tries, first) is not null then
     attempt := 1 + pgaq_private.ring_failures(reader.unread, tries, dead_run, first);
     if pgaq_private.ring_is_exhausted(q, attempt - 1) then  -- on_failure is 'hold'
-      raise exception 'ring "%": the reader is held at position %, which failed % times',
+      raise exception 'ring "%": the reader is held at position %, where attempt % was the last',
         q.name, first, attempt - 1 using errcode = 'AQ004',
         hint = 'Try it again with pgaq.release_ring, or pass it with pgaq.skip_ring.';
     end if;

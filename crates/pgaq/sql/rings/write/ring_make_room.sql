@@ -29,7 +29,8 @@ begin
       raise exception 'ring "%" is full: its slowest reader has % of % unread',
         r.name, least(used - size, r.capacity), r.capacity
         using errcode = 'AQ201',
-          hint = 'Try again later, or pass wait. pgaq.ring_status shows who is behind.';
+          hint = 'Try again later, or pass wait. pgaq.ring_status shows who is behind. '
+            'Uncommitted writes count too, so a transaction cannot write more than the capacity.';
     end if;
   end loop;
   perform pgaq_private.warn_if_ring_fills(r, used - size, used);

@@ -1,10 +1,14 @@
 -- A route is told where a parcel's rows lie, as an array of tids, and hands that back to clear
 -- them. For a ring the array has the two bounds of each run of positions, so that the messages need
--- not be read a second time. A tid has room for 48 bits.
+-- not be read a second time.
 
+-- Null for positions past the 48 bits that a tid has room for. The messages are then found by id.
 create or replace function pgaq_private.positions_as_tids(positions int8multirange)
 returns tid[] language plpgsql stable as $$
 begin
+  if upper(positions) >= 1::bigint << 48 then
+    return null;
+  end if;
   return array(
     select format('(%s,%s)', bound >> 16, bound & 65535)::tid
     from unnest(positions) run, unnest(array[lower(run), upper(run)]) bound order by bound);
