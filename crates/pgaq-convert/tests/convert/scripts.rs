@@ -10,7 +10,6 @@ macro_rules! scripts {
 }
 
 scripts!(
-    application,
     blog,
     bulk,
     objects,
@@ -27,3 +26,11 @@ scripts!(
     sqlplus,
     tutorial
 );
+
+#[test]
+fn application() {
+    // It has a MERGE, which PostgreSQL 14 lacks.
+    if pgaq_testkit::server().version() >= 15 {
+        crate::kit::check(include_str!("scripts/application.sql"));
+    }
+}

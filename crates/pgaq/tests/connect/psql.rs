@@ -95,6 +95,8 @@ fn run(folder: &Path, script: &str) {
 }
 
 async fn check(server: &Server, home: &Path, cases: &[Case]) {
+    // Before release 15, psql looks for this folder in the account's home, whatever HOME says.
+    let psql_finds_files = server.version() >= 15 || !home.join(".postgresql").exists();
     let (home, port) = (home.to_str().unwrap(), server.port());
     for &(case, expected) in cases {
         let settings = case.replace('~', home);
@@ -120,7 +122,9 @@ async fn check(server: &Server, home: &Path, cases: &[Case]) {
             _ => Refused,
         };
         let complaint = String::from_utf8_lossy(&psql.stderr);
-        assert_eq!(theirs, expected, "psql with {case}: {complaint}");
+        if psql_finds_files {
+            assert_eq!(theirs, expected, "psql with {case}: {complaint}");
+        }
 
         let answer = async { ask(&config(&text, &env)?, ENCRYPTED).await }.await;
         let ours = match answer.as_deref() {

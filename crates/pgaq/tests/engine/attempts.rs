@@ -236,7 +236,7 @@ fn the_hold_limit_shortens_a_transaction_timeout_that_is_running() {
         return; // There is no such timeout.
     }
     hung.put(1);
-    hung.run("set transaction_timeout = '1 hour'");
+    hung.run("set transaction_timeout = '1h'");
     hung.run("begin; select pgaq.dequeue('q')");
     // Busy, so that neither of the other two timeouts ends it.
     eventually("the transaction ends", || {

@@ -13,7 +13,7 @@ const BLIND_CURSOR: &str = "select set_config('pgaq.cursor_' || lane, row('{}', 
 /// A real one closes with time, and when another test's transaction ends.
 const OPEN_WINDOW: &str = "select set_config('pgaq.window_' || lane, '(1e12,0,1e9,0,,%)', false) from pgaq_private.queues where name = 'q'";
 
-/// The least that one of a few runs touches: the first also reads the catalog, and any may renew a cursor.
+/// The least that one of a few runs touches: the first six also plan, and any may renew a cursor.
 fn buffers(client: &mut Client, mut prepare: impl FnMut(&mut Client), call: &str) -> i64 {
     let explain = format!("explain (analyze, buffers, format json) select * from pgaq.{call}");
     let mut run = |_| {
@@ -21,7 +21,7 @@ fn buffers(client: &mut Client, mut prepare: impl FnMut(&mut Client), call: &str
         let plan = &client.value::<serde_json::Value>(&explain)[0]["Plan"];
         plan["Shared Hit Blocks"].as_i64().unwrap() + plan["Shared Read Blocks"].as_i64().unwrap()
     };
-    (0..5).map(&mut run).min().unwrap()
+    (0..10).map(&mut run).min().unwrap()
 }
 
 #[track_caller]

@@ -44,6 +44,8 @@ fn to_be_idle_twice_or_not_at_all_puts_no_warning_in_the_log() {
     let db = Db::on(&server);
     let mut a = db.client();
     a.run("select pgaq.create_queue('q')");
+    let warnings = || server.log().matches("WARNING").count();
+    let from_setting_up = warnings();
     let locks = "select count(*) from pg_locks where locktype = 'advisory'";
     for idle in [false, true, true, false, false] {
         a.run(&format!(
@@ -52,5 +54,5 @@ fn to_be_idle_twice_or_not_at_all_puts_no_warning_in_the_log() {
         assert_eq!(a.value::<i64>(locks), i64::from(idle));
     }
     a.run("do $$ begin raise warning 'the only one'; end $$");
-    assert_eq!(server.log().matches("WARNING").count(), 1);
+    assert_eq!(warnings(), from_setting_up + 1);
 }
